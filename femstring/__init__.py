@@ -1,0 +1,151 @@
+"""Strings, cables and beams that carry moving loads, with bodies, springs, contacts and cords.
+
+This is the one namespace that users need. It loads each name on first use, so importing it is quick.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "harmonic": "femstring.core.analyses.harmonic",
+    "kinematics": "femstring.core.analyses.kinematics",
+    "modal_transient": "femstring.core.analyses.modal_transient",
+    "modes": "femstring.core.analyses.modes",
+    "static": "femstring.core.analyses.static",
+    "transient": "femstring.core.analyses.transient",
+    "check_part": "femstring.core.checking",
+    "Polynomial": "femstring.core.description.functions",
+    "Sine": "femstring.core.description.functions",
+    "Table": "femstring.core.description.functions",
+    "Initial": "femstring.core.description.initial",
+    "System": "femstring.core.description.system",
+    "Travel": "femstring.core.description.travel",
+    "ModelError": "femstring.core.errors",
+    "ModelWarning": "femstring.core.errors",
+    "SolverError": "femstring.core.errors",
+    "Result": "femstring.core.results.result",
+    "read_mesh": "femstring.files.meshes",
+    "read_model": "femstring.files.models",
+    "write_model": "femstring.files.models",
+    "read_result": "femstring.files.results",
+    "compare": "femstring.references.comparison",
+    "exact_modes": "femstring.references.exact",
+    "galerkin": "femstring.references.galerkin",
+    "green_modes": "femstring.references.green",
+    "travelling_waves": "femstring.references.waves",
+    "cord_equations": "femstring.rigging",
+    "cord_graph": "femstring.rigging",
+    "mechanical_advantage": "femstring.rigging",
+    "sweep": "femstring.sweeps.grid",
+    "train_sweep": "femstring.sweeps.trains",
+    "AttachedMass": "femstring_constraints",
+    "Brake": "femstring_constraints",
+    "Clamp": "femstring_constraints",
+    "Coach": "femstring_constraints",
+    "Cord": "femstring_constraints",
+    "Drive": "femstring_constraints",
+    "EndStop": "femstring_constraints",
+    "Force": "femstring_constraints",
+    "HalfCar": "femstring_constraints",
+    "Hinge": "femstring_constraints",
+    "LineLoad": "femstring_constraints",
+    "Link": "femstring_constraints",
+    "Moment": "femstring_constraints",
+    "MovingContact": "femstring_constraints",
+    "MovingForce": "femstring_constraints",
+    "MovingMass": "femstring_constraints",
+    "MovingTrain": "femstring_constraints",
+    "Pin": "femstring_constraints",
+    "Pulley": "femstring_constraints",
+    "Roller": "femstring_constraints",
+    "Spring": "femstring_constraints",
+    "SprungMass": "femstring_constraints",
+    "TorsionSpring": "femstring_constraints",
+    "Train": "femstring_constraints",
+    "Trolley": "femstring_constraints",
+    "Weld": "femstring_constraints",
+    "Beam": "femstring_elements",
+    "Cable": "femstring_elements",
+    "PointMass": "femstring_elements",
+    "RigidBody": "femstring_elements",
+    "Route": "femstring_elements",
+    "String": "femstring_elements",
+}
+
+if TYPE_CHECKING:
+    from femstring.core.analyses.harmonic import harmonic as harmonic
+    from femstring.core.analyses.kinematics import kinematics as kinematics
+    from femstring.core.analyses.modal_transient import modal_transient as modal_transient
+    from femstring.core.analyses.modes import modes as modes
+    from femstring.core.analyses.static import static as static
+    from femstring.core.analyses.transient import transient as transient
+    from femstring.core.checking import check_part as check_part
+    from femstring.core.description.functions import Polynomial as Polynomial
+    from femstring.core.description.functions import Sine as Sine
+    from femstring.core.description.functions import Table as Table
+    from femstring.core.description.initial import Initial as Initial
+    from femstring.core.description.system import System as System
+    from femstring.core.description.travel import Travel as Travel
+    from femstring.core.errors import ModelError as ModelError
+    from femstring.core.errors import ModelWarning as ModelWarning
+    from femstring.core.errors import SolverError as SolverError
+    from femstring.core.results.result import Result as Result
+    from femstring.files.meshes import read_mesh as read_mesh
+    from femstring.files.models import read_model as read_model
+    from femstring.files.models import write_model as write_model
+    from femstring.files.results import read_result as read_result
+    from femstring.references.comparison import compare as compare
+    from femstring.references.exact import exact_modes as exact_modes
+    from femstring.references.galerkin import galerkin as galerkin
+    from femstring.references.green import green_modes as green_modes
+    from femstring.references.waves import travelling_waves as travelling_waves
+    from femstring.rigging import cord_equations as cord_equations
+    from femstring.rigging import cord_graph as cord_graph
+    from femstring.rigging import mechanical_advantage as mechanical_advantage
+    from femstring.sweeps.grid import sweep as sweep
+    from femstring.sweeps.trains import train_sweep as train_sweep
+    from femstring_constraints import AttachedMass as AttachedMass
+    from femstring_constraints import Brake as Brake
+    from femstring_constraints import Clamp as Clamp
+    from femstring_constraints import Coach as Coach
+    from femstring_constraints import Cord as Cord
+    from femstring_constraints import Drive as Drive
+    from femstring_constraints import EndStop as EndStop
+    from femstring_constraints import Force as Force
+    from femstring_constraints import HalfCar as HalfCar
+    from femstring_constraints import Hinge as Hinge
+    from femstring_constraints import LineLoad as LineLoad
+    from femstring_constraints import Link as Link
+    from femstring_constraints import Moment as Moment
+    from femstring_constraints import MovingContact as MovingContact
+    from femstring_constraints import MovingForce as MovingForce
+    from femstring_constraints import MovingMass as MovingMass
+    from femstring_constraints import MovingTrain as MovingTrain
+    from femstring_constraints import Pin as Pin
+    from femstring_constraints import Pulley as Pulley
+    from femstring_constraints import Roller as Roller
+    from femstring_constraints import Spring as Spring
+    from femstring_constraints import SprungMass as SprungMass
+    from femstring_constraints import TorsionSpring as TorsionSpring
+    from femstring_constraints import Train as Train
+    from femstring_constraints import Trolley as Trolley
+    from femstring_constraints import Weld as Weld
+    from femstring_elements import Beam as Beam
+    from femstring_elements import Cable as Cable
+    from femstring_elements import PointMass as PointMass
+    from femstring_elements import RigidBody as RigidBody
+    from femstring_elements import Route as Route
+    from femstring_elements import String as String
+else:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'femstring' has no attribute {name!r}")
+        globals()[name] = getattr(_import_module(_HOMES[name]), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted(_HOMES)

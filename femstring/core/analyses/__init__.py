@@ -1,0 +1,1 @@
+"""Analyses. Each solves or linearises the one equation of motion."""

@@ -1,0 +1,223 @@
+"""The base of every part, and of members and bodies."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import KW_ONLY, MISSING, dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
+
+from femstring.core.arrays import Pair
+from femstring.core.description import arguments as declared
+from femstring.core.description.arguments import Description, Spec, Unfit, brief, checked, declare, to_list, to_number
+from femstring.core.description.functions import function
+from femstring.core.description.points import Point, PointLike, point, point_list
+from femstring.core.description.travel import Travel
+
+if TYPE_CHECKING:
+    from femstring.core.model.builder import Builder
+    from femstring.core.model.pieces import Piece
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The part ``by`` acts at ``point``. The point's owner hears of it before it is built.
+
+    ``role`` is "support" (holds it to the ground), "link" (joins it to something), "mass" (brings inertia),
+    "load" (only pushes) or "carry" (moves it along: ``detail`` is the travelling point that it follows).
+    """
+
+    point: Point
+    by: Part
+    role: str = "link"
+    detail: Any = None
+
+
+@dataclass(frozen=True)
+class Glyph:
+    """One symbol in a drawing.
+
+    ``kind`` is member (``points`` are its two ends), mass, body (its centre, then its corners), pin, clamp, roller,
+    hinge, weld, link, spring, torsion, drive, force, moment, line_load, wheel, pulley or cord.
+    ``vector`` is a direction or a force, and ``size`` a radius or a signed moment.
+    """
+
+    kind: str
+    points: tuple[Point, ...]
+    vector: Pair | None = None
+    size: float = 0.0
+
+
+def _of_class(value: Any, kind: type) -> Any:
+    if not isinstance(value, kind):
+        raise Unfit(f"must be a {kind.__name__.lower()}, but is {value!s:.60}")
+    return value
+
+
+def part_of(kind: type, *, default: Any = MISSING) -> Any:
+    """Another part, of class ``kind``."""
+    return declare(Spec("part", lambda value: _of_class(value, kind), of=kind), default)
+
+
+def part_list(kind: type, *, default: Any = MISSING) -> Any:
+    """A list of other parts, kept as a tuple."""
+
+    def convert(value: Any) -> tuple[Any, ...]:
+        return tuple(_of_class(item, kind) for item in to_list(value, f"a list of {kind.__name__.lower()}s"))
+
+    return declare(Spec("parts", convert, of=kind), default)
+
+
+@dataclass_transform(
+    frozen_default=True,
+    eq_default=False,
+    field_specifiers=(
+        declared.number,
+        declared.integer,
+        declared.pair,
+        declared.number_list,
+        declared.flag,
+        declared.choice,
+        declared.choices,
+        declared.text,
+        declared.value_of,
+        function,
+        point,
+        point_list,
+        part_of,
+        part_list,
+    ),
+)
+class _Declared(Description):
+    """Tells type checkers of every kind of declared argument."""
+
+
+class Part(_Declared):
+    """An immutable description of one piece of a system. A subclass declares its arguments and writes `build`."""
+
+    _: KW_ONLY
+    name: str | None = declared.text(default=None)
+
+    implicit: ClassVar[bool] = False
+    """Whether it joins a system just by being used, as a pulley or a route does."""
+
+    structural: ClassVar[bool] = False
+    """Whether it belongs to the bare structure, provided that all the parts it uses do."""
+
+    def build(self, builder: Builder) -> Piece | None:
+        """State the part's physics. The piece returned, if any, answers for it in results."""
+        raise NotImplementedError(f"{type(self).__name__} must define build(self, builder).")
+
+    def components(self) -> Iterable[Part]:
+        """The parts that a composite part is made of. It must give the same objects every time."""
+        return ()
+
+    def claims(self) -> Iterable[Claim]:
+        """Where it acts on other parts: by default, at each of its point arguments."""
+        return [Claim(item, self, spec.role) for spec, item in self._items() if isinstance(item, Point)]
+
+    def forward(self, claim: Claim) -> Iterable[Claim]:
+        """The claims on other parts that follow from a claim on this one."""
+        return ()
+
+    def sketch(self) -> Iterable[Glyph]:
+        """How it is drawn."""
+        return ()
+
+    def uses(self) -> list[Part]:
+        """The other parts that its arguments name."""
+        owners = (item.part if isinstance(item, Point) else item for _, item in self._items())
+        return [owner for owner in owners if isinstance(owner, Part) and owner is not self]
+
+    def as_point(self) -> Point:
+        """The point that the part itself stands for."""
+        raise Unfit(f"must be a point, but {self} is not one. Give (x, y), a body, or a place such as beam.at(s)")
+
+    def _items(self) -> Iterator[tuple[Spec, Any]]:
+        for name, value in vars(self)["_arguments"].items():
+            for item in value if isinstance(value, tuple) else (value,):
+                yield self.specs[name], item
+
+    def _title(self) -> str:
+        return f"{type(self).__name__} {self.name!r}" if isinstance(self.name, str) else type(self).__name__
+
+    def __str__(self) -> str:
+        given = [(name, value) for name, value in vars(self).get("_arguments", {}).items() if name != "name"]
+        if self.name is not None or not given:
+            return self._title()
+        shown = [brief(value) if isinstance(value, Point | Part) else f"{key}={brief(value)}" for key, value in given]
+        return f"{type(self).__name__}({', '.join(shown[:2])})"
+
+
+class Centred(Part):
+    """A part that stands for its own centre wherever a point is wanted: a body, a rider or a trolley."""
+
+    def as_point(self) -> Point:
+        return Point(self)
+
+
+class Way(Part):
+    """Whatever can be travelled on: a member, or a route of members."""
+
+    structural: ClassVar[bool] = True
+
+    @property
+    def extent(self) -> float:
+        """The unstretched length, over which ``s`` runs. It is infinite if only the build can tell."""
+        raise NotImplementedError
+
+    def at(self, s: float | Travel) -> Point:
+        """The point at the unstretched distance ``s`` from the start, or the one that moves with a `Travel`."""
+        if isinstance(s, Travel):
+            return Point(self, s)
+        place, extent = checked(self, "s", to_number, s, "m"), self.extent
+        slack = 1e-12 * extent if math.isfinite(extent) else 0.0
+        if not -slack <= place <= extent + slack:
+            raise self.fault(f"the point at s = {place:g} is off the member. Give an s from 0 to {extent:.15g}.", "s")
+        return Point(self, 0.0 if place <= slack else extent if place >= extent - slack else place)
+
+
+class Member(Way):
+    """A slender thing between two places. Its arguments ``start`` and ``end`` are coordinates, kept in `ends`.
+
+    The attributes ``start`` and ``end`` are its end points.
+    """
+
+    start: PointLike = declared.pair("m")
+    end: PointLike = declared.pair("m")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.chord == 0:
+            raise self.fault("start and end coincide. Give two different places.", "end")
+        vars(self).update(start=Point(self, 0.0), end=Point(self, self.extent))
+
+    @property
+    def ends(self) -> tuple[Pair, Pair]:
+        """The coordinates of the start and the end, as built."""
+        given = vars(self)["_arguments"]
+        return given["start"], given["end"]
+
+    @property
+    def chord(self) -> float:
+        """The distance between the ends, as built."""
+        return math.dist(*self.ends)
+
+    @property
+    def tangent(self) -> Pair:
+        """The unit vector from the start toward the end."""
+        ((x0, y0), (x1, y1)), chord = self.ends, self.chord
+        return (x1 - x0) / chord, (y1 - y0) / chord
+
+    @property
+    def normal(self) -> Pair:
+        """The tangent turned a quarter turn anticlockwise."""
+        x, y = self.tangent
+        return -y, x
+
+    @property
+    def extent(self) -> float:
+        return self.chord
+
+    def sketch(self) -> Iterable[Glyph]:
+        return [Glyph("member", (self.at(0.0), Point(self, self.extent)))]

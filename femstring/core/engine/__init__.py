@@ -1,0 +1,1 @@
+"""The compiled code: channels, assembly, the sparse factorization and the time loop."""

@@ -1,0 +1,54 @@
+"""Faults and doubts. Every message names the part, the cause and a remedy."""
+
+from __future__ import annotations
+
+import difflib
+import sys
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+
+class ModelError(ValueError):
+    """The description is wrong. ``argument`` is the argument at fault, where there is one."""
+
+    def __init__(self, message: str, *, argument: str | None = None) -> None:
+        super().__init__(message)
+        self.argument = argument
+
+
+class SolverError(RuntimeError):
+    """A solve failed. ``partial`` is the result so far, or None if there is none."""
+
+    def __init__(self, message: str, partial: Any = None) -> None:
+        super().__init__(message)
+        self.partial = partial
+
+
+class ModelWarning(UserWarning):
+    """The answer is in doubt."""
+
+
+def warn(message: str) -> None:
+    """Issue a `ModelWarning` that points at the user's own line."""
+    level, frame = 2, sys._getframe(1)
+    while frame.f_back is not None and str(frame.f_globals.get("__name__")).startswith("femstring"):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, ModelWarning, stacklevel=level)
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """A remedy for an unknown word: the nearest known one, or else all of them."""
+    by_case = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(word.lower(), by_case, n=1)
+    if close:
+        return f"Did you mean {by_case[close[0]]!r}?"
+    return f"Use one of: {', '.join(sorted(by_case.values())[:40])}."
+
+
+def listing(things: Iterable[object], most: int = 6) -> str:
+    """'a, b and c', without repeats, cut short after ``most``."""
+    names = list(dict.fromkeys(map(str, things)))
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,0 +1,1 @@
+"""Results: one set of questions for every analysis."""

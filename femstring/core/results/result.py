@@ -1,0 +1,207 @@
+"""The questions that every result answers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from femstring.core.arrays import Array, Floats
+from femstring.core.description.arguments import checked, to_choice
+from femstring.core.description.parts import Part
+from femstring.core.description.points import Point, PointLike, to_point
+from femstring.core.description.system import System, system_of
+from femstring.core.errors import ModelError
+from femstring.core.registry import output
+
+UNITS = {
+    "position": "m",
+    "displacement": "m",
+    "velocity": "m/s",
+    "acceleration": "m/s**2",
+    "rotation": "rad",
+    "angular_velocity": "rad/s",
+    "angular_acceleration": "rad/s**2",
+    "moment": "N*m",
+    "shear": "N",
+    "force": "N",
+    "torque": "N*m",
+    "tension": "N",
+    "run_lengths": "m",
+    "run_rates": "m/s",
+    "station": "m",
+    "speed": "m/s",
+}
+"""Every quantity that a result may hold, with its SI unit."""
+
+MOTIONS = tuple(UNITS)[:7]
+"""The quantities that any point has."""
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened to ``part`` at ``time``. ``impulse`` is that of a rigid snap or impact."""
+
+    time: float
+    kind: str
+    part: Part
+    impulse: float = 0.0
+    terminal: bool = False
+
+    def __str__(self) -> str:
+        return f"t = {self.time:.6g}: {self.kind}, {self.part}" + (f", impulse {self.impulse:.6g}" * bool(self.impulse))
+
+
+@dataclass(frozen=True)
+class Energy:
+    """The energy account. ``work`` and ``dissipated`` count from the start; numerical damping is in neither."""
+
+    kinetic: Floats
+    potential: Floats
+    work: Floats
+    dissipated: Floats
+
+    @property
+    def balance(self) -> Floats:
+        """The change in kinetic and potential energy, plus what was dissipated, less the work: zero if exact."""
+        held = np.asarray(self.kinetic + self.potential)
+        return held - held.flat[0] + self.dissipated - self.work
+
+
+class Result:
+    """The answer of an analysis.
+
+    A transient result puts time first in every array, modes the mode, and a harmonic one the frequency.
+    A subclass sets ``axis`` and writes `_read`, always with that first axis (of length one if ``axis`` is None).
+    """
+
+    axis: str | None = None
+    """What the first axis runs over: "time", "mode", "hertz", or None for one state."""
+
+    time: Any
+    """The times of the samples, both ends included; or the one time of a static state."""
+
+    def __init__(self, system: System, analysis: str) -> None:
+        self.system = system_of(system.parts, system.gravity)
+        self.analysis = analysis
+        self.events: list[Event] = []
+        self.record: tuple[Point | Part, ...] | None = None
+        self.error: float | None = None
+
+    def _read(self, quantity: str, target: Point | Part, side: str | None = None) -> Array:
+        """One of `UNITS` for ``target``. A body, rider or trolley comes as its centre, a `Point`."""
+        raise self._lacks(quantity, target)
+
+    def _lacks(self, quantity: str, target: object) -> ModelError:
+        return ModelError(f"{target}: a result of {self.analysis} has no {quantity} for it. Ask for another quantity.")
+
+    def _answer(self, quantity: str, target: Any, side: str | None = None) -> Array:
+        if isinstance(target, str):
+            target = self.system[target]
+        if not isinstance(target, Part) or quantity in MOTIONS or type(target).as_point is not Part.as_point:
+            target = checked(f"result.{quantity}", "its argument", to_point, target)
+        if side is not None:
+            checked(f"result.{quantity}", "side", to_choice, side, ("before", "after"))
+        values = self._read(quantity, target, side)
+        return values if self.axis else values[0]  # type: ignore[no-any-return]
+
+    def position(self, point: PointLike) -> Array:
+        """Where the point is, as (x, y)."""
+        return self._answer("position", point)
+
+    def displacement(self, point: PointLike, since: str = "built") -> Array:
+        """How far it has moved since it was "built" or since the "start", leaving out a prescribed `Travel`."""
+        checked("result.displacement", "since", to_choice, since, ("built", "start"))
+        values = self._answer("displacement", point)
+        if since == "built":
+            return values
+        if self.axis != "time":
+            raise ModelError(f"A result of {self.analysis} has no start. Leave out since.")
+        return values - values[0]  # type: ignore[no-any-return]
+
+    def velocity(self, point: PointLike) -> Array:
+        """Its total velocity, travel included."""
+        return self._answer("velocity", point)
+
+    def acceleration(self, point: PointLike) -> Array:
+        """Its total acceleration, travel included."""
+        return self._answer("acceleration", point)
+
+    def rotation(self, point: PointLike, side: str | None = None) -> Array:
+        """How far it has turned since it was built, anticlockwise."""
+        return self._answer("rotation", point, side)
+
+    def angular_velocity(self, point: PointLike, side: str | None = None) -> Array:
+        """The rate of its rotation."""
+        return self._answer("angular_velocity", point, side)
+
+    def angular_acceleration(self, point: PointLike, side: str | None = None) -> Array:
+        """The rate of its angular velocity."""
+        return self._answer("angular_acceleration", point, side)
+
+    def moment(self, point: PointLike, side: str | None = None) -> Array:
+        """The bending moment: sagging is positive on a beam drawn left to right. At a jump, give ``side``."""
+        return self._answer("moment", point, side)
+
+    def shear(self, point: PointLike, side: str | None = None) -> Array:
+        """dM/ds. At a fixed jump, give ``side="before"`` or ``"after"``."""
+        return self._answer("shear", point, side)
+
+    def force(self, part: Part | Point) -> Array:
+        """What a support, contact or rider exerts on the structure, a joint on b, or a pulley on its axle."""
+        return self._answer("force", part)
+
+    def torque(self, part: Part | Point) -> Array:
+        """The anticlockwise moment that goes with `force`."""
+        return self._answer("torque", part)
+
+    def tension(self, part_or_point: Part | Point, side: str | None = None) -> Array:
+        """Of a spring or link, of each run of a cord, or at a point of a member."""
+        return self._answer("tension", part_or_point, side)
+
+    def run_lengths(self, cord: Part) -> Array:
+        """The lengths of a cord's straight runs, in the order of its path."""
+        return self._answer("run_lengths", cord)
+
+    def run_rates(self, cord: Part) -> Array:
+        """The rates of `run_lengths`."""
+        return self._answer("run_rates", cord)
+
+    def station(self, rider: Part | Point) -> Array:
+        """The rider's s."""
+        return self._answer("station", rider)
+
+    def speed(self, rider: Part | Point) -> Array:
+        """The rate of the rider's s."""
+        return self._answer("speed", rider)
+
+    def energy(self) -> Energy:
+        """Kinetic and potential energy, work done, energy dissipated, and their balance."""
+        raise ModelError(f"A result of {self.analysis} has no energy account. Use transient or static.")
+
+    def plot(self, *what: Any, **options: Any) -> Any:
+        """Plot the result, and return the Matplotlib axes."""
+        return output("pictures").plot_result(self, *what, **options)
+
+    def animate(self, path: str | PathLike[str], **options: Any) -> None:
+        """Write an animation, in the format that the suffix names."""
+        output("pictures").animate(self, path, **options)
+
+    def to_xarray(self, **options: Any) -> Any:
+        """The result as an `xarray.Dataset`, with names and units."""
+        return output("files").to_xarray(self, **options)
+
+    def write(self, path: str | PathLike[str], **options: Any) -> None:
+        """Write the result. The suffix picks the format: .csv, .nc, .pvd or .html."""
+        output("files").write_result(self, path, **options)
+
+    def _repr_html_(self) -> str:
+        return str(output("pictures").result_html(self))
+
+    def __repr__(self) -> str:
+        if self.axis != "time":
+            return f"<Result of {self.analysis}>"
+        span = f"{len(self.time)} samples from t = {self.time[0]:g} to {self.time[-1]:g}"
+        return f"<Result of {self.analysis}: {span}, {len(self.events)} events>"

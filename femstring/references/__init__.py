@@ -1,0 +1,1 @@
+"""Reference solutions. They share no solver with the finite elements, since independence is their purpose."""
