@@ -1,0 +1,1 @@
+"""Files: models, meshes and results."""
