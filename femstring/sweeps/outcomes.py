@@ -1,0 +1,80 @@
+"""What one case gave: checked where it ran, and carried and stored as plain data, never as a pickle."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from femstring.core.arrays import Array
+from femstring.core.description.arguments import in_si, is_quantity
+
+
+@dataclass
+class Outcome:
+    """The ``values`` of the case numbered ``case``, or else its ``failure``. ``doubts`` are its warnings.
+
+    ``labels`` has, for a value that came as a DataArray or a quantity, its "dims", "coords" or "units".
+    """
+
+    case: int
+    values: dict[str, Array] = field(default_factory=dict)
+    labels: dict[str, dict[str, Any]] = field(default_factory=dict)
+    failure: str = ""
+    doubts: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, case: int, returned: Any) -> Outcome:
+        """From what the user's function returned. Raises TypeError if that can't go in a dataset."""
+        if not isinstance(returned, Mapping):
+            example = '{"peak": value}'
+            raise TypeError(f"the function returned {returned!r:.60}. Make it return a dict, such as {example}")
+        outcome = cls(case)
+        for name, value in returned.items():
+            if not isinstance(name, str):
+                raise TypeError(f"the function returned the key {name!r:.60}. Name each value with a string")
+            if hasattr(value, "dims") and hasattr(value, "indexes"):
+                coords = {str(dim): index.tolist() for dim, index in value.indexes.items()}
+                labels = {"dims": list(map(str, value.dims)), "coords": coords, "units": value.attrs.get("units")}
+                outcome.labels[name], value = json.loads(json.dumps(labels, default=str)), value.data
+            value, unit = without_unit(value)
+            if unit is not None:
+                outcome.labels.setdefault(name, {})["units"] = unit
+            outcome.values[name] = np.array(value, order="C")
+            if outcome.values[name].dtype.kind not in "biufcU":
+                raise TypeError(f"the function returned {name} = {value!r:.60}. Return numbers, arrays or text")
+        return outcome
+
+    def encoded(self) -> tuple[int, str, bytes]:
+        """Its number, a JSON header, and the arrays' bytes."""
+        layout = [[name, value.dtype.str, value.shape] for name, value in self.values.items()]
+        header = json.dumps([layout, self.labels, self.doubts])
+        return self.case, header, b"".join(value.tobytes() for value in self.values.values())
+
+    @classmethod
+    def decoded(cls, case: int, header: str, data: bytes) -> Outcome:
+        """The inverse of `encoded`."""
+        layout, labels, doubts = json.loads(header)
+        outcome, offset = cls(case, labels=labels, doubts=doubts), 0
+        for name, dtype, shape in layout:
+            outcome.values[name] = np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)
+            offset += outcome.values[name].nbytes
+        return outcome
+
+
+def without_unit(value: Any) -> tuple[Any, str | None]:
+    """A quantity, or a list of them, as its magnitude in SI and that unit. Anything else has no unit."""
+    if isinstance(value, list | tuple) and any(map(is_quantity, value)):
+        pairs = [without_unit(item) for item in value]
+        if len({unit for _, unit in pairs}) > 1:
+            raise TypeError(f"{value!r:.60} mixes dimensions. Give every entry the same kind of unit")
+        return [magnitude for magnitude, _ in pairs], pairs[0][1]
+    if not is_quantity(value):
+        return value, None
+    symbols = {"[length]": "m", "[mass]": "kg", "[time]": "s", "[temperature]": "K"}
+    powers = [(symbols.get(name, name), power) for name, power in sorted(value.dimensionality.items())]
+    return in_si(value, None), "*".join(name if power == 1 else f"{name}**{power:g}" for name, power in powers) or "1"
