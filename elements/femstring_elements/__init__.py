@@ -1,0 +1,14 @@
+"""What has mass and shape: strings, beams, cables and bodies."""
+
+from femstring_elements.beams.beam import Beam
+from femstring_elements.bodies import PointMass, RigidBody
+from femstring_elements.route import Route
+from femstring_elements.strings.string import String
+
+__all__ = [
+    "Beam",
+    "PointMass",
+    "RigidBody",
+    "Route",
+    "String",
+]

@@ -23,21 +23,24 @@ if TYPE_CHECKING:
 class Claim:
     """The part ``by`` acts at ``point``. The point's owner hears of it before it is built.
 
-    ``role`` is "support" (holds it to the ground), "link" (joins it to something), "mass" (brings inertia),
-    "load" (only pushes) or "carry" (moves it along: ``detail`` is the travelling point that it follows).
+    ``role`` is "support" (holds it to the ground), "link" (joins it to something), "mass" (brings inertia:
+    ``detail`` is the mass), "load" (only pushes: ``detail`` is the force, if known) or "carry" (moves it along:
+    ``detail`` is the travelling point that it follows). ``onward`` says whether a route goes on beyond the member's
+    start, and beyond its end.
     """
 
     point: Point
     by: Part
     role: str = "link"
     detail: Any = None
+    onward: tuple[bool, bool] = (False, False)
 
 
 @dataclass(frozen=True)
 class Glyph:
     """One symbol in a drawing.
 
-    ``kind`` is member (``points`` are its two ends), mass, body (its centre, then its corners), pin, clamp, roller,
+    ``kind`` is member (``points`` are its two ends), mass, body (its centre; its outline is drawn round the points in use), pin, clamp, roller,
     hinge, weld, link, spring, torsion, drive, force, moment, line_load, wheel, pulley or cord.
     ``vector`` is a direction or a force, and ``size`` a radius or a signed moment.
     """
@@ -166,6 +169,10 @@ class Way(Part):
         """The unstretched length, over which ``s`` runs. It is infinite if only the build can tell."""
         raise NotImplementedError
 
+    def axes(self) -> set[str]:
+        """The coordinates that change along it."""
+        return {"x", "y"}
+
     def at(self, s: float | Travel) -> Point:
         """The point at the unstretched distance ``s`` from the start, or the one that moves with a `Travel`."""
         if isinstance(s, Travel):
@@ -218,6 +225,9 @@ class Member(Way):
     @property
     def extent(self) -> float:
         return self.chord
+
+    def axes(self) -> set[str]:
+        return {axis for axis, share in zip("xy", self.tangent, strict=True) if abs(share) > 1e-14}
 
     def sketch(self) -> Iterable[Glyph]:
         return [Glyph("member", (self.at(0.0), Point(self, self.extent)))]

@@ -1,0 +1,158 @@
+"""Masses that sit on a point, or ride along a member. `force` is m (g - a): what they exert on the structure."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from femstring import plugin as fp
+from femstring_constraints.common import Under, exerts, refuse_ground
+
+
+def _carry(builder: fp.Builder, mass: float, x: fp.Channel, y: fp.Channel) -> tuple[fp.Channel, fp.Channel]:
+    """Put a mass and its weight on a point, and return the force that it exerts there."""
+    gx, gy = builder.gravity
+    builder.weight(x * gx + y * gy, mass)
+    return mass * gx - fp.lumped(builder, x, mass=mass), mass * gy - fp.lumped(builder, y, mass=mass)
+
+
+class AttachedMass(fp.Centred):
+    """A mass fixed to a point, with a rotary ``inertia`` about it."""
+
+    point: fp.PointLike = fp.point(role="mass")
+    _: KW_ONLY
+    mass: float = fp.number("kg", minimum=0)
+    inertia: float = fp.number("kg*m**2", minimum=0, default=0.0)
+
+    def validate(self) -> None:
+        refuse_ground(self, self.point)
+
+    def claims(self) -> Iterable[fp.Claim]:
+        return [fp.Claim(fp.to_point(self.point), self, "mass", self.mass)]
+
+    def forward(self, claim: fp.Claim) -> Iterable[fp.Claim]:
+        return [replace(claim, point=fp.to_point(self.point))]
+
+    def build(self, builder: fp.Builder) -> fp.Piece:
+        marker = builder.marker(self.point)
+        torque = -fp.lumped(builder, builder.rotation(self.point), mass=self.inertia) if self.inertia else 0.0
+        return Under(builder, fp.to_point(self.point), exerts(*_carry(builder, self.mass, marker.x, marker.y), torque))
+
+    def sketch(self) -> Iterable[fp.Glyph]:
+        return [fp.Glyph("mass", (fp.to_point(self.point),), size=self.mass)]
+
+
+class MovingMass(fp.Centred):
+    """A mass whose centre follows ``travel`` along a member, never leaving it.
+
+    With ``half_spacing`` it grips at `rear` and `front`; it is then their mean, turns with the line between them,
+    and ``member.at(travel)`` is the virtual centre. With ``inertia`` alone it turns with the member's slope.
+    """
+
+    member: fp.Way = fp.part_of(fp.Way)
+    _: KW_ONLY
+    mass: float = fp.number("kg", minimum=0)
+    travel: fp.Travel = fp.value_of(fp.Travel)
+    half_spacing: float = fp.number("m", minimum=0, default=0.0)
+    inertia: float = fp.number("kg*m**2", minimum=0, default=0.0)
+
+    def validate(self) -> None:
+        if 2 * self.half_spacing >= self.member.extent:
+            cause = f"half_spacing is {self.half_spacing:g}, so it can't grip {self.member} at both ends."
+            raise self.fault(f"{cause} Make it less than half the length.", "half_spacing")
+
+    @property
+    def rear(self) -> fp.Point:
+        """The contact that trails, by the first direction of travel."""
+        return fp.Point(self, "rear")
+
+    @property
+    def front(self) -> fp.Point:
+        """The contact that leads."""
+        return fp.Point(self, "front")
+
+    @cached_property
+    def contacts(self) -> list[fp.Point]:
+        """The places that it grips: the rear and the front, or just one."""
+        spacings = (self.half_spacing, -self.half_spacing) if self.half_spacing else ()
+        return [self.member.at(travel) for travel in [*map(self.travel.behind, spacings)] or [self.travel]]
+
+    def claims(self) -> Iterable[fp.Claim]:
+        return [fp.Claim(point, self, "mass", self.mass / len(self.contacts)) for point in self.contacts]
+
+    def forward(self, claim: fp.Claim) -> Iterable[fp.Claim]:
+        share = claim.detail / len(self.contacts) if claim.role == "mass" else claim.detail
+        return [fp.Claim(point, claim.by, claim.role, share) for point in self.contacts if claim.role != "carry"]
+
+    def build(self, builder: fp.Builder) -> fp.Piece:
+        return RiderPiece(builder, self)
+
+    def sketch(self) -> Iterable[fp.Glyph]:
+        grips = [fp.Glyph("link", (self.rear, self.front))] if self.half_spacing else []
+        return [*grips, fp.Glyph("mass", (self.as_point(),), size=self.mass)]
+
+
+@fp.shape
+def _bearing(p: fp.Floats, x: fp.Floats, g: fp.Floats, H: fp.Floats) -> float:
+    """The angle through which the line p has turned in becoming p + x."""
+    dx, dy = p[0] + x[0], p[1] + x[1]
+    per = 1.0 / (dx * dx + dy * dy)
+    g[0], g[1] = -dy * per, dx * per
+    H[0, 0], H[1, 1] = -2 * g[0] * g[1], 2 * g[0] * g[1]
+    H[0, 1] = H[1, 0] = g[0] * g[0] - g[1] * g[1]
+    return math.atan2(p[0] * x[1] - p[1] * x[0], p[0] * dx + p[1] * dy)
+
+
+class RiderPiece(fp.Piece):
+    def __init__(self, builder: fp.Builder, rider: MovingMass) -> None:
+        self.builder, self.rider, self.member = builder, rider, builder.piece(rider.member)
+        self.turns, self.linear = self.member.turns or bool(rider.half_spacing), self.member.linear
+        self.rear, self.front = rear, front = builder.marker(rider.contacts[0]), builder.marker(rider.contacts[-1])
+        self.centre = fp.Marker(
+            ((rear.origin[0] + front.origin[0]) / 2, (rear.origin[1] + front.origin[1]) / 2),
+            (rear.x + front.x) / 2,
+            (rear.y + front.y) / 2,
+            ((rear.travel[0] + front.travel[0]) / 2, (rear.travel[1] + front.travel[1]) / 2),
+            builder.travel(rider.travel),
+        )
+        self.line = front.origin[0] - rear.origin[0], front.origin[1] - rear.origin[1]
+        self.apart = front.x - rear.x, front.y - rear.y
+        self.force, self.torque = _carry(builder, rider.mass, self.centre.x, self.centre.y), fp.ZERO
+        if rider.inertia:
+            if not self.turns:
+                cause = f"with inertia alone it would put a moment on {rider.member}, which can't carry one."
+                raise rider.fault(f"{cause} Give half_spacing, or use galerkin for the paper's dipole.", "inertia")
+            self.torque = -fp.lumped(builder, self.rotation(None) or fp.ZERO, mass=rider.inertia)
+
+    def marker(self, where: Any) -> fp.Marker | None:
+        return {None: self.centre, "rear": self.rear, "front": self.front}.get(where)
+
+    def rotation(self, where: Any, side: str | None = None) -> fp.Channel | None:
+        if not self.rider.half_spacing:
+            return self.member.rotation(self.rider.travel, side)
+        if not self.linear:
+            return self.builder.map(_bearing, self.apart, self.line)
+        (dx, dy), (x, y) = self.line, self.apart
+        return (y * dx - x * dy) / (dx * dx + dy * dy)
+
+    def reading(self, quantity: str, where: Any, side: str | None) -> fp.Reading | None:
+        if quantity == "torque":
+            return fp.Reading.scalar(self.torque if where is None or not self.rider.half_spacing else 0.0)
+        if quantity != "force":
+            place = {"rear": self.rider.contacts[0].where, "front": self.rider.contacts[-1].where}
+            return self.member.reading(quantity, place.get(where, self.rider.travel), side)
+        if where is None or not self.rider.half_spacing:
+            return fp.Reading.vector(*self.force)
+
+        def share(fx: fp.Series, fy: fp.Series, torque: fp.Series, x: fp.Series, y: fp.Series) -> fp.Floats:
+            """Half of the force, and one of the two forces that make the torque."""
+            couple = torque.x / (x.x**2 + y.x**2) * (1 if where == "front" else -1)
+            return np.stack([fx.x / 2 - couple * y.x, fy.x / 2 + couple * x.x], axis=-1)
+
+        line = [size if self.linear else moved + size for size, moved in zip(self.line, self.apart, strict=True)]
+        return fp.Reading([*self.force, self.torque, *line], share)

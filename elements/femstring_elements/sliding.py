@@ -1,0 +1,143 @@
+"""The layout of a member that kinks: a node stays under each rider, and the spans between stretch their meshes."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from femstring import plugin as fp
+
+CLOSE = 1e-11  # of the length: nearer than this, two nodes are in one place
+
+
+@dataclass(eq=False)
+class Node:
+    """One end of a span: a fixed station, or a place that follows ``travel``. All its ``claims`` act there."""
+
+    curve: fp.Curve
+    travel: fp.Travel | None = None
+    claims: list[fp.Claim] = field(default_factory=list)
+
+    def riders(self) -> list[fp.Claim]:
+        return [claim for claim in self.claims if isinstance(claim.point.where, fp.Travel)]
+
+    def is_supported(self) -> bool:
+        return any(claim.role == "support" for claim in self.claims)
+
+
+class Layout:
+    """The nodes of a member in order, from the builder's time until two of them next meet or part."""
+
+    def __init__(self, builder: fp.Builder, extent: float, fixed: list[fp.Claim], moving: list[fp.Claim]) -> None:
+        self.builder, self.extent, self.now = builder, extent, builder.time
+        # Mesh and layout look far past the end of the run, so that they don't depend on its duration.
+        self.far = self.now + 1e9 * max(builder.until - self.now, 1e-3)
+        self.soon = 1e-9 * (builder.until - self.now)
+        stations = fp.distinct(extent, fp.fixed_places(fixed))
+        self.nodes = [Node(fp.Curve.polynomial([s])) for s in stations]
+        for claim in fixed:
+            self.nodes[int(np.argmin(abs(stations - claim.point.where)))].claims.append(claim)
+        self.outside: list[Node] = []
+        self.ends = math.inf
+        for claim, travel in fp.travelling(moving):
+            self._place(claim, travel)
+        self.meetings: list[tuple[Node, Node]] = []
+        if builder.moving:
+            self._look_ahead()
+
+    def compare(self, one: fp.Curve, other: fp.Curve) -> int:
+        """Whether one place is before (-1) or after (1) another just after now, or stays with it (0)."""
+        gap = float(one(self.now) - other(self.now))
+        if abs(gap) > CLOSE * self.extent:
+            return 1 if gap > 0 else -1
+        span = self.builder.until - self.now
+        for order in (1, 2, 3) if self.builder.moving else ():
+            rate = float(one(self.now + self.soon, order) - other(self.now + self.soon, order))
+            if abs(rate) * span**order > 1e-7 * self.extent:
+                return 1 if rate > 0 else -1
+        return 0
+
+    def _place(self, claim: fp.Claim, travel: fp.Travel) -> None:
+        low, high = 0, len(self.nodes)
+        while low < high:
+            middle = (low + high) // 2
+            order = self.compare(travel.curve, self.nodes[middle].curve)
+            if not order:
+                self.nodes[middle].claims.append(claim)
+                return
+            low, high = (middle + 1, high) if order > 0 else (low, middle)
+        if low in (0, len(self.nodes)):
+            self.outside.append(Node(travel.curve, travel, [claim]))
+        elif self.builder.moving:
+            self.nodes.insert(low, Node(travel.curve, travel, [claim]))
+        else:
+            self.nodes.insert(low, Node(fp.Curve.polynomial([float(travel(self.now))]), None, [claim]))
+
+    def _next_change(self, one: fp.Curve, other: fp.Curve) -> float:
+        times = (one - other).crossings(0.0, self.now, self.far, CLOSE * self.extent)
+        return next((time for time in times if time > self.now + self.soon), math.inf)
+
+    def _look_ahead(self) -> None:
+        pairs = [(one, other) for one, other in pairwise(self.nodes) if one.travel or other.travel]
+        meets = [self._next_change(one.curve, other.curve) for one, other in pairs]
+        others = [
+            self._next_change(node.curve, end.curve)
+            for node in self.outside
+            for end in self.nodes[:: len(self.nodes) - 1]
+        ]
+        for node in self.nodes:
+            others += [
+                self._next_change(at.curve, node.curve) for _, at in fp.travelling(node.claims) if at is not node.travel
+            ]
+        self.ends = min([*meets, *others], default=math.inf)
+        if math.isfinite(self.ends):
+            self.meetings = [pair for pair, time in zip(pairs, meets, strict=True) if time <= self.ends + self.soon]
+
+    def schedule(self, member: fp.Part) -> None:
+        """Tell the builder when this layout ends, and what happens then."""
+        if not math.isfinite(self.ends):
+            return
+        self.builder.schedule(self.ends, rebuild=True, singular=bool(self.meetings))
+        for pair in self.meetings:
+            heavy = [[claim for claim in node.riders() if claim.role != "load"] for node in pair]
+            if all(heavy):
+                message = f"it meets {heavy[1][0].by} on {member}, so the run ends. Keep riders apart to go on."
+                self.builder.schedule(self.ends, "collision", part=heavy[0][0].by, terminal=True, message=message)
+            for riders, other in zip(heavy, pair[::-1], strict=True):
+                for claim in riders if other.is_supported() else ():
+                    mass = claim.detail if claim.role == "mass" else 0.0
+                    self.builder.schedule(self.ends, "impact", part=claim.by, rebuild=True, mass=mass)
+
+    def places(self) -> fp.Floats:
+        """Where the nodes are now."""
+        return np.array([float(node.curve(self.now)) for node in self.nodes])
+
+    def counts(self, elements: int) -> list[int]:
+        """Elements for each span, by the greatest length that it reaches. A short span by a rider gets more than its
+        share, since waves echo within it."""
+        until = min(self.ends, self.far)
+        lengths, floors = [], []
+        for one, other in pairwise(self.nodes):
+            riding = (one.travel is not None) + (other.travel is not None)
+            gap = other.curve - one.curve if riding else None
+            lengths.append(gap.extent(self.now, until)[1] if gap else float(other.curve(0.0) - one.curve(0.0)))
+            floors.append(max(1, math.ceil(min(0.025 * riding, 1 / len(self.nodes)) * elements - 1e-6)))
+        total = sum(lengths)
+        return [
+            max(math.ceil(elements * size / total - 1e-6), least) for size, least in zip(lengths, floors, strict=True)
+        ]
+
+    def find(self, where: float | fp.Travel) -> int | None:
+        """The number of the node that a point stays on for as long as this layout lasts, if any."""
+        for i, node in enumerate(self.nodes):
+            if any(claim.point.where is where for claim in node.claims):
+                return i
+        curve = where.curve if isinstance(where, fp.Travel) else fp.Curve.polynomial([where])
+        for i in np.flatnonzero(abs(self.places() - curve(self.now)) <= CLOSE * self.extent).tolist():
+            gap = (curve - self.nodes[i].curve).extent(self.now, min(self.ends, self.builder.until))
+            if max(map(abs, gap)) <= CLOSE * self.extent:
+                return int(i)
+        return None

@@ -1,0 +1,1 @@
+"""The string, with nodes that slide under its riders."""

@@ -1,0 +1,242 @@
+"""A sparse LU factorization that redoes only what changed.
+
+It is left-looking, with threshold pivoting (Gilbert and Peierls' method). On a chain in a narrow ordering it does the
+work of a band solver, yet riders, long cords and hubs cost only their own fill. While the pattern and the pivots
+hold, only the columns that a changed entry reaches are factored again; a constant matrix is factored once.
+"""
+
+import math
+
+from femstring.core.arrays import Floats
+from femstring.core.engine import layout as L
+from femstring.core.engine.compiling import hot, inner
+from femstring.core.engine.layout import Matrix
+
+WORN_PIVOT = 1e-3
+
+
+@inner
+def _shape(m: Matrix) -> None:
+    """Merge the entries into compressed columns, noting where each goes."""
+    n, filled, last, cursor = len(m.order), m.marks[L.FILLED], m.stack[0], m.stack[1]
+    for j in range(n + 1):
+        cursor[j], last[j] = 0, -1
+    for k in range(filled):
+        cursor[m.rank[m.column[k]] + 1] += 1
+    for j in range(n):
+        cursor[j + 1] += cursor[j]
+    for k in range(filled):  # `index` lists the entries by column, and is overwritten from behind.
+        j = m.rank[m.column[k]]
+        m.index[cursor[j]] = k
+        cursor[j] += 1
+    size = low = 0
+    for j in range(n):
+        m.start[j] = top = size
+        for p in range(low, cursor[j]):
+            k = m.index[p]
+            i = m.rank[m.row[k]]
+            if last[i] < top:
+                last[i], m.index[size] = size, i
+                size += 1
+            m.place[k] = last[i]
+        low = cursor[j]
+    m.start[n] = size
+
+
+@inner
+def _balance(m: Matrix) -> None:
+    """Row scales, for comparing pivots, that don't depend on the units: start from the diagonal, then equilibrate."""
+    n, scale, new = len(m.order), m.scale, m.work
+    for j in range(n):
+        scale[j] = 0.0
+        for p in range(m.start[j], m.start[j + 1]):
+            if m.index[p] == j and m.entry[p]:
+                scale[j] = 1.0 / math.sqrt(abs(m.entry[p]))
+    for sweep in range(7):
+        for j in range(n):
+            most = 0.0
+            for p in range(m.start[j], m.start[j + 1]):
+                most = max(most, abs(m.entry[p]) * scale[m.index[p]])
+            if scale[j]:
+                new[j] = math.sqrt(scale[j] / most) if most and sweep > 2 else scale[j]
+            else:
+                new[j] = 1.0 / most if most else 1.0 if sweep > 2 else 0.0
+        for j in range(n):
+            scale[j], new[j] = new[j], 0.0
+    for j in range(n):
+        for p in range(m.start[j], m.start[j + 1]):
+            new[m.index[p]] = max(new[m.index[p]], abs(m.entry[p]) * scale[j])
+    for j in range(n):
+        scale[j], new[j] = 1.0 / new[j] if new[j] else 1.0, 0.0
+
+
+@inner
+def _reach(m: Matrix, j: int) -> int:
+    """The rows that column j fills, in the order of elimination: ``stack[0]`` from the place returned."""
+    found, path, next_entry, visited = m.stack[0], m.stack[1], m.stack[2], m.stack[3]
+    top = len(m.order)
+    for p in range(m.start[j], m.start[j + 1]):
+        if visited[m.index[p]] == j:
+            continue
+        depth, path[0] = 0, m.index[p]
+        while depth >= 0:
+            i = path[depth]
+            k = m.pivot_of[i]
+            if visited[i] != j:
+                visited[i], next_entry[depth] = j, m.lower_start[k] if k >= 0 else 0
+            q, end = next_entry[depth], m.lower_start[k + 1] + 0 if k >= 0 else 0
+            while q < end and visited[m.lower_index[q]] == j:
+                q += 1
+            if q < end:
+                next_entry[depth], path[depth + 1] = q + 1, m.lower_index[q]
+                depth += 1
+            else:
+                depth, top = depth - 1, top - 1
+                found[top] = i
+    return top
+
+
+@inner
+def _factor_afresh(m: Matrix, tiny: float) -> int:
+    """Choose pivots and factor. A column with no pivot above ``tiny`` gets a unit one, and is marked in ``dirty``."""
+    n, work, found = len(m.order), m.work, m.stack[0]
+    _balance(m)
+    for j in range(n):
+        m.pivot_of[j] = m.stack[3, j] = -1
+    lower = upper = spare = m.marks[L.DEFICIENT] = 0
+    for j in range(n):
+        top = _reach(m, j)
+        if lower + n - top > len(m.lower) or upper + n - top > len(m.upper):
+            return L.FULL
+        for p in range(m.start[j], m.start[j + 1]):
+            work[m.index[p]] = m.entry[p]
+        best, most, size = -1, 0.0, 0.0
+        for p in range(top, n):
+            i = found[p]
+            k, value = m.pivot_of[i], work[i]
+            size = max(size, abs(value) * m.scale[i])
+            if k >= 0:
+                m.upper_index[upper], m.upper[upper], work[i] = k, value * m.inverse[k], 0.0
+                upper += 1
+                for q in range(m.lower_start[k], m.lower_start[k + 1]):
+                    work[m.lower_index[q]] -= m.lower[q] * value
+            elif abs(value) * m.scale[i] > most:
+                best, most = i, abs(value) * m.scale[i]
+        m.dirty[j] = not most > tiny * size
+        if m.dirty[j]:
+            m.marks[L.DEFICIENT] += 1
+            while m.pivot_of[spare] >= 0:
+                spare += 1
+            best = j if m.pivot_of[j] < 0 else spare
+            work[best] = (size if size else 1.0) / m.scale[best]
+        elif m.pivot_of[j] < 0 and abs(work[j]) * m.scale[j] >= m.least_diagonal * most:
+            best = j
+        m.pivot_of[best], m.source[j], m.inverse[j] = j, m.order[best], 1.0 / work[best]
+        work[best] = 0.0
+        for p in range(top, n):
+            i = found[p]
+            if m.pivot_of[i] < 0:
+                m.lower_index[lower], m.lower[lower], work[i] = i, work[i] * m.inverse[j], 0.0
+                lower += 1
+        m.lower_start[j + 1], m.upper_start[j + 1] = lower, upper
+    for q in range(lower):
+        m.lower_index[q] = m.pivot_of[m.lower_index[q]]
+    for i in range(n):
+        work[m.pivot_of[i]] = m.scale[i]
+    for j in range(n):
+        m.scale[j], work[j] = work[j], 0.0
+    return L.SINGULAR if m.marks[L.DEFICIENT] else L.DONE
+
+
+@inner
+def _factor_again(m: Matrix, first: int) -> bool:
+    """Redo the dirty columns, and those that depend on them, with the same pivots. False if a pivot has worn out."""
+    work, sound = m.work, True
+    for j in range(first, len(m.order)):
+        dirty = m.dirty[j]
+        if not dirty:
+            for p in range(m.upper_start[j], m.upper_start[j + 1]):
+                dirty |= m.dirty[m.upper_index[p]]
+            if not dirty:
+                continue
+            m.dirty[j] = dirty
+        for p in range(m.start[j], m.start[j + 1]):
+            work[m.pivot_of[m.index[p]]] = m.entry[p]
+        for p in range(m.upper_start[j], m.upper_start[j + 1]):
+            k = m.upper_index[p]
+            value = work[k]
+            m.upper[p], work[k] = value * m.inverse[k], 0.0
+            for q in range(m.lower_start[k], m.lower_start[k + 1]):
+                work[m.lower_index[q]] -= m.lower[q] * value
+        inverse, most = 1.0 / work[j], 0.0
+        for q in range(m.lower_start[j], m.lower_start[j + 1]):
+            i = m.lower_index[q]
+            most = max(most, abs(work[i]) * m.scale[i])
+            m.lower[q], work[i] = work[i] * inverse, 0.0
+        sound &= abs(work[j]) * m.scale[j] > WORN_PIVOT * most
+        m.inverse[j], work[j] = inverse, 0.0
+    return sound
+
+
+@hot
+def factorize(m: Matrix, weights: Floats, tiny: float) -> int:
+    """Bring the factors up to date with the entries and ``weights``, doing the least that will serve."""
+    n, fixed, filled = len(m.order), m.marks[L.FIXED], m.marks[L.FILLED]
+    shaped, first = m.marks[L.SHAPED] == filled, n
+    for j in range(n):
+        m.dirty[j] = False
+    for k in range(fixed, filled):
+        shaped &= m.seen[0, k - fixed] == m.row[k] and m.seen[1, k - fixed] == m.column[k]
+        if m.seen[2, k - fixed] != m.value[k]:
+            j = m.rank[m.column[k]] + 0
+            m.seen[2, k - fixed], m.dirty[j], first = m.value[k], True, min(first, j)
+    weighted = shaped
+    for k in range(len(weights)):
+        weighted &= m.weights[k] == weights[k]
+        m.weights[k] = weights[k]
+    if not shaped:
+        _shape(m)
+        for k in range(fixed, filled):
+            m.seen[0, k - fixed], m.seen[1, k - fixed] = m.row[k], m.column[k]
+        m.marks[L.SHAPED], m.marks[L.FACTORED] = filled, 0
+    if not weighted:
+        for p in range(m.start[n]):
+            m.base[p] = 0.0
+        for k in range(fixed):
+            m.base[m.place[k]] += weights[m.kind[k]] * m.value[k]
+        for j in range(n):
+            m.dirty[j] = True
+        first = 0
+    if first < n:
+        low = m.start[first]
+        for p in range(low, m.start[n]):
+            m.entry[p] = m.base[p]
+        for k in range(fixed, filled):
+            if m.place[k] >= low:
+                m.entry[m.place[k]] += m.value[k]
+    if m.marks[L.FACTORED] and _factor_again(m, first):
+        return L.DONE
+    for j in range(n):
+        m.work[j] = 0.0
+    outcome = _factor_afresh(m, tiny)
+    m.marks[L.FACTORED] = outcome == L.DONE
+    return outcome
+
+
+@hot
+def substitute(m: Matrix, f: Floats, change: Floats) -> None:
+    """Solve tangent · change = -f. Both are indexed by slot."""
+    n, work = len(m.order), m.work
+    for j in range(n):
+        work[j] = -f[m.source[j]]
+    for j in range(n):
+        value = work[j]
+        for q in range(m.lower_start[j], m.lower_start[j + 1]):
+            work[m.lower_index[q]] -= m.lower[q] * value
+        work[j] = value * m.inverse[j]
+    for back in range(n):
+        j = n - 1 - back
+        value = work[j]
+        for p in range(m.upper_start[j], m.upper_start[j + 1]):
+            work[m.upper_index[p]] -= m.upper[p] * value
+        change[m.order[j]], work[j] = value, 0.0

@@ -1,0 +1,172 @@
+"""The flat arrays that the compiled code works on.
+
+Every scalar of a model has a *slot* in the state arrays: time (slot 0), the freedoms, the multipliers, and the
+channels derived from them. Index arrays are unsigned, so that Numba adds no test for negative indices.
+"""
+
+from typing import NamedTuple
+
+from femstring.core.arrays import Array, Floats, Ints
+
+# Kinds of derived channel, and the columns of `Channels.table`.
+AFFINE, CURVE, SINE, MAP, TRACK, OBSERVED = range(6)
+KIND, OUT, FIRST, COUNT, DATA, SIZE, CODE, WIDTH, TERMS, HESSIAN, CURVED, VARIES, HINT = range(13)
+
+# Columns of `Laws.table`. An address of zero means a kernel in plain Python.
+ADDRESS, ELEMENTS, INPUTS, INPUTS_AT, PARAMETERS, PARAMETERS_AT, FORCES_AT, CALLBACK = range(8)
+
+# Kinds of constraint row, and their states. A tied row is closed but redundant: `Rows.extra_*` holds its equation.
+TWO_SIDED, ONE_SIDED, FRICTION = range(3)
+CLOSED, OPEN, FORWARD, BACKWARD, TIED = range(5)
+
+# What a rigid row asks to be zero: its gap, the gap's rate, or its acceleration.
+POSITION, VELOCITY, ACCELERATION = range(3)
+
+# `State.weights`: the tangent is their sum over stiffness, damping, mass, the multipliers' terms and stiff strains.
+BY_K, BY_C, BY_M, BY_UNIT, BY_STRAIN = range(5)
+
+# `State.ledger`
+KINETIC, POTENTIAL, WORK, DISSIPATED, POWER, LOSS = range(6)
+
+# `State.knobs`: the side from which corners are seen (a tiny signed time), the factor on applied loads, the model's
+# size, the constants of the time stepping, and what counts as zero for a gap, a rate and a force.
+NUDGE, LOAD, REACH, ALPHA_M, ALPHA_F, BETA, GAMMA, PREDICT, NIL_GAP, NIL_RATE, NIL_FORCE = range(11)
+
+# `State.flags`
+LINEAR, CONSTANT, CORRECT, GUARDED, KEPT = range(5)
+
+# `Matrix.marks`
+FIXED, FILLED, SHAPED, FACTORED, DEFICIENT = range(5)
+
+# How a call of the loop ended.
+DONE, EVENT, DIVERGED, SINGULAR, FULL = range(5)
+
+
+class Channels(NamedTuple):
+    """Derived scalars, in the order of evaluation, with their gradients with respect to the unknowns."""
+
+    table: Ints  # one row for each
+    inputs: Array  # their input slots
+    slope: Floats  # rows 0 to 2: the derivative with respect to each input, and its first two rates
+    hessian: Floats
+    data: Floats
+    code: Array
+    start: Array  # where each slot's gradient starts in the next two
+    unknown: Array
+    gradient: Floats  # columns 0 to 2: the derivative, and its first two rates
+    scratch: Floats
+
+
+class Laws(NamedTuple):
+    """Batches of kernels, and the applied forces."""
+
+    table: Ints
+    inputs: Array
+    parameters: Floats
+    scratch: Floats
+    pushed: Array  # the slot that each applied force acts on
+    amount: Array  # the slot that holds its size
+
+
+class Rows(NamedTuple):
+    """Constraints g + τ ġ - C λ = 0 on single channels, and the watches for events."""
+
+    gap: Array
+    force: Array
+    limit: Array
+    kind: Ints
+    status: Ints
+    compliance: Floats
+    lag: Floats
+    imposed: Floats
+    rest: Floats
+    extra_row: Array  # further entries of the tangent; on a tied row, the equation itself
+    extra_column: Array
+    extra_value: Floats
+    watched: Array
+    order: Ints  # 0 to watch the value, 1 its rate
+    sign: Floats
+    margin: Floats  # for each row, then each watch: an event is due when it is negative
+
+
+class Sparse(NamedTuple):
+    """Compressed rows. Only rows with entries are listed."""
+
+    row: Array
+    start: Array
+    column: Array
+    value: Floats
+
+
+class Bulk(NamedTuple):
+    """The constant linear part: M a + C v + K x + Bᵀσ - weight, with σ = stiffness (B x + lag B v)."""
+
+    mass: Sparse
+    damping: Sparse
+    stiffness: Sparse
+    strain: Sparse
+    modulus: Floats
+    lag: Floats
+    apart: Array  # whether a strain's σ is an unknown of the linear system, or is condensed out
+    weight: Floats
+
+
+class State(NamedTuple):
+    """Everything that changes in a run. ``f`` is the residual; ``b`` is the method's own mean acceleration."""
+
+    x: Floats
+    v: Floats
+    a: Floats
+    b: Floats
+    f: Floats
+    ledger: Floats
+    saved: Floats  # x, v, a, b, f and the ledger as they were before the step
+    change: Floats
+    peak: Floats
+    lever: Floats  # the length that a unit of each freedom stands for; zero on every other slot
+    weights: Floats
+    knobs: Floats
+    flags: Ints
+
+
+class Matrix(NamedTuple):
+    """The tangent as entries (constant ones first), as compressed columns in pivot order, and as factors."""
+
+    row: Array
+    column: Array
+    value: Floats
+    kind: Array
+    seen: Floats  # rows 0 to 2: each varying entry's row, column and value when last factored
+    place: Array
+    order: Array  # the slot of each unknown
+    rank: Array  # the reverse
+    start: Array
+    index: Array
+    base: Floats
+    entry: Floats
+    weights: Floats
+    marks: Ints
+    lower_start: Array
+    lower_index: Array
+    lower: Floats
+    upper_start: Array
+    upper_index: Array
+    upper: Floats
+    inverse: Floats  # of each pivot
+    pivot_of: Ints  # the pivot that each row became
+    source: Array  # the slot whose equation each pivot is
+    scale: Floats
+    work: Floats
+    stack: Ints
+    dirty: Array
+    least_diagonal: float  # the diagonal is the pivot unless it is below this share of the largest
+
+
+class Tape(NamedTuple):
+    """What is kept of each sample: x at ``slots``, v and a at the first of them, and the energies."""
+
+    slots: Array
+    x: Floats
+    v: Floats
+    a: Floats
+    energy: Floats

@@ -1,0 +1,171 @@
+"""The time loop: generalized-α in the form of Arnold and Brüls, with equilibrium at the end of each step.
+
+Each step enforces the constraints on positions, so nothing drifts. Where they curve or move, two more solves with the
+same factors then enforce them on velocities and accelerations. That keeps out of the constraint forces both the
+ringing that positions alone leave after a start or a change of step, and the round-off divided by h².
+"""
+
+import math
+
+from femstring.core.engine import layout as L
+from femstring.core.engine.assembly import account, assemble, measure_margins
+from femstring.core.engine.channels import advance
+from femstring.core.engine.compiling import hot, inner
+from femstring.core.engine.factors import factorize, substitute
+from femstring.core.engine.layout import Bulk, Channels, Laws, Matrix, Rows, State, Tape
+
+MOST_ITERATIONS = 25
+TOLERANCE = 1e-7  # on the accelerations
+
+
+@inner
+def _save(s: State) -> None:
+    n, saved = len(s.x), s.saved
+    for i in range(n):
+        saved[i], saved[n + i], saved[2 * n + i] = s.x[i], s.v[i], s.a[i]
+        saved[3 * n + i], saved[4 * n + i] = s.b[i], s.f[i]
+    for i in range(len(s.ledger)):
+        saved[5 * n + i] = s.ledger[i]
+
+
+@inner
+def _predict(s: State, h: float) -> None:
+    alpha_m, alpha_f, beta, gamma = s.knobs[L.ALPHA_M], s.knobs[L.ALPHA_F], s.knobs[L.BETA], s.knobs[L.GAMMA]
+    keep = s.knobs[L.PREDICT]
+    from_a, from_b = (alpha_f + (1 - alpha_f) * keep) / (1 - alpha_m), -alpha_m / (1 - alpha_m)
+    x, v, a, b, lever, peak = s.x, s.v, s.a, s.b, s.lever, s.peak
+    for i in range(len(x)):
+        free = 1.0 if lever[i] != 0.0 else 0.0
+        mean = from_a * a[i] + from_b * b[i]
+        peak[i] = max(peak[i], abs(x[i]))
+        x[i] += free * h * (v[i] + h * ((0.5 - beta) * b[i] + beta * mean))
+        v[i] += free * h * ((1 - gamma) * b[i] + gamma * mean)
+        a[i], b[i] = keep * a[i], free * mean
+
+
+@inner
+def _move(s: State, to_x: float, to_v: float, to_a: float, to_b: float, to_force: float) -> None:
+    """Add multiples of ``change`` to the state. ``change`` is zero on every slot that is not an unknown."""
+    x, v, a, b, lever, change = s.x, s.v, s.a, s.b, s.lever, s.change
+    for i in range(len(x)):
+        free = change[i] if lever[i] != 0.0 else 0.0
+        x[i] += to_x * free + to_force * (change[i] - free)
+        v[i] += to_v * free
+        a[i] += to_a * free
+        b[i] += to_b * free
+
+
+@inner
+def _sizes(s: State) -> tuple[float, float, float]:
+    """The largest change, acceleration and displacement, as lengths. The first is NaN if any change is."""
+    change = acceleration = place = total = 0.0
+    for i in range(len(s.x)):
+        change, total = max(change, abs(s.change[i]) * s.lever[i]), total + s.change[i]
+        acceleration, place = max(acceleration, abs(s.a[i]) * s.lever[i]), max(place, abs(s.x[i]) * s.lever[i])
+    return change + 0.0 * total, acceleration, place
+
+
+@inner
+def _correct(rows: Rows, s: State, m: Matrix, to_b: float) -> None:
+    for level in (L.VELOCITY, L.ACCELERATION):
+        for i in range(len(s.f)):
+            s.f[i] = 0.0
+        for k in range(len(rows.gap)):
+            if rows.status[k] == L.CLOSED and not rows.compliance[k]:
+                s.f[rows.force[k]] = s.v[rows.gap[k]] if level == L.VELOCITY else s.a[rows.gap[k]]
+        substitute(m, s.f, s.change)
+        on = 1.0 if level == L.ACCELERATION else 0.0
+        _move(s, 0.0 * on, 1.0 - on, on, on * to_b, on / s.weights[L.BY_M])
+
+
+@hot
+def keep(c: Channels, s: State, tape: Tape, used: int) -> None:
+    """Add the present state to the tape."""
+    advance(c, s.x, s.v, s.a, s.knobs[L.NUDGE], used, len(c.table))
+    sample, slots = s.flags[L.KEPT], tape.slots
+    for i in range(tape.x.shape[1]):
+        tape.x[sample, i] = s.x[slots[i]]
+    for i in range(tape.v.shape[1]):
+        tape.v[sample, i], tape.a[sample, i] = s.v[slots[i]], s.a[slots[i]]
+    for i in range(4):
+        tape.energy[sample, i] = s.ledger[i]
+    s.flags[L.KEPT] += 1
+
+
+@hot
+def march(
+    c: Channels,
+    laws: Laws,
+    rows: Rows,
+    bulk: Bulk,
+    s: State,
+    m: Matrix,
+    tape: Tape,
+    used: int,
+    origin: float,
+    h: float,
+    first: int,
+    last: int,
+    every: int,
+) -> tuple[int, int]:
+    """Step from time origin + first·h to origin + last·h, keeping every ``every``-th step, or none if that is 0.
+
+    Returns how it ended and the last good step. If it ends early, ``s.saved`` is the state at that step; or, in a
+    linear model with no events, at step ``first``.
+    """
+    knobs, weights, n = s.knobs, s.weights, len(s.x)
+    to_b = 1.0 / (h * h * knobs[L.BETA])
+    to_v, to_a = knobs[L.GAMMA] * h * to_b, to_b * (1 - knobs[L.ALPHA_M]) / (1 - knobs[L.ALPHA_F])
+    weights[L.BY_K] = weights[L.BY_UNIT] = weights[L.BY_STRAIN] = 1.0
+    weights[L.BY_C], weights[L.BY_M] = to_v, to_a
+    linear, zero, one = s.flags[L.LINEAR] != 0, n - n, weights[L.BY_K]
+    for step in range(first, last):
+        if step == first or s.flags[L.GUARDED]:
+            _save(s)
+        power, loss = s.ledger[L.POWER], s.ledger[L.LOSS]
+        _predict(s, h)
+        s.x[0] = origin + (step + 1) * h
+        tangent, before, converged = step == first or not s.flags[L.CONSTANT], math.inf, False
+        for iteration in range(MOST_ITERATIONS):
+            advance(c, s.x, s.v, s.a, knobs[L.NUDGE], zero, used)
+            inertia = iteration > 0 or knobs[L.PREDICT] != 0.0
+            assemble(c, laws, rows, bulk, s, m, used, 1 + 2 * inertia + 4 * tangent, zero)
+            if tangent:
+                outcome = factorize(m, weights, 1e-15 * one)
+                if outcome != L.DONE:
+                    return outcome, step
+            substitute(m, s.f, s.change)
+            _move(s, one, to_v, to_a, to_b, one)
+            if linear:
+                converged = True
+                break
+            change, acceleration, place = _sizes(s)
+            ratio, noise = change / before, 4e-16 * (knobs[L.REACH] + place)
+            left = change * ratio / (1 - ratio) if iteration and ratio < 0.5 else change
+            converged = left <= TOLERANCE * h * h * acceleration + noise or (ratio >= 0.5 and change < 1e3 * noise)
+            if converged or not change < 1e3 * (knobs[L.REACH] + place):
+                break
+            tangent, before = ratio > 0.03, change
+        if not converged:
+            return L.DIVERGED, step
+        advance(c, s.x, s.v, s.a, knobs[L.NUDGE], zero, used)
+        if s.flags[L.CORRECT]:
+            _correct(rows, s, m, to_b / to_a)
+            advance(c, s.x, s.v, s.a, knobs[L.NUDGE], zero, used)
+        kept = every > 0 and (step + 1) % every == 0
+        assemble(c, laws, rows, bulk, s, m, used, zero, zero)
+        account(bulk, s, kept or step + 1 == last)
+        work = 0.5 * h * (power + s.ledger[L.POWER])
+        for k in range(used if s.flags[L.GUARDED] else 0):
+            if c.table[k, L.KIND] == L.OBSERVED:
+                out = c.table[k, L.OUT]
+                work += 0.5 * (s.f[out] + s.saved[4 * n + out]) * (s.x[out] - s.saved[out])
+        s.ledger[L.WORK] += work
+        s.ledger[L.DISSIPATED] += 0.5 * h * (loss + s.ledger[L.LOSS])
+        if not abs(work + s.ledger[L.KINETIC] + s.ledger[L.POTENTIAL]) < 1e250:
+            return L.DIVERGED, step
+        if s.flags[L.GUARDED] and measure_margins(rows, s):
+            return L.EVENT, step
+        if kept:
+            keep(c, s, tape, used)
+    return L.DONE, last

@@ -1,0 +1,280 @@
+"""The builder: what a part talks to in order to state its physics."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from femstring.core.arrays import Floats, Ints, Pair
+from femstring.core.description.curves import Curve
+from femstring.core.description.functions import Sine, as_curve
+from femstring.core.description.parts import Claim, Part
+from femstring.core.description.points import Point, PointLike, to_point
+from femstring.core.description.travel import Travel
+from femstring.core.engine import layout as L
+from femstring.core.errors import ModelError
+from femstring.core.limits import MOST_ELEMENTS
+from femstring.core.model.channel import TIME, ZERO, Channel, Scalar
+from femstring.core.model.graph import Graph
+from femstring.core.model.kernels import Kernel
+from femstring.core.model.pieces import Marker, Piece
+from femstring.core.model.records import Batch, Block, Happening, Pace, Row, Setting, Strains
+
+MOST_CORNERS = 400  # A function with more is followed by a fine step, instead of by a restart at each.
+
+
+class Builder(Graph):
+    """Collects the physics of all the parts of a system. When they have all been built, it is the model.
+
+    The equation is r(x, v, a, t) + Gᵀλ = 0. Forces on channels are *resisting* forces: positive r pushes the channel
+    toward smaller values. Freedoms are displacements from as built.
+    """
+
+    def __init__(self, parts: Sequence[Part], gravity: Pair, setting: Setting) -> None:
+        super().__init__()
+        self.parts, self.gravity, self.setting = parts, gravity, setting
+        self.time, self.until = setting.time, setting.until
+        self.moving = setting.until > setting.time
+        self.part = parts[0]  # the one being built
+        self.reach = 1.0  # the size of the whole system
+        self.shared: dict[Any, Any] = {}  # for parts of one kind that must act together
+        self.bare_hertz: Callable[[Part], Floats]  # the first three frequencies of the bare structure around a member
+        self.pieces: dict[Part, Piece] = {}
+        self.claimed: dict[Part, list[Claim]] = defaultdict(list)
+        self.blocks: list[Block] = []
+        self.constants: list[tuple[int, Ints, Floats]] = []
+        self.strain_sets: list[Strains] = []
+        self.dead_loads: list[tuple[Any, Any]] = []
+        self.applied: list[tuple[Part, int, int]] = []
+        self.batches: list[Batch] = []
+        self.rows: list[Row] = []
+        self.schedules: list[Happening] = []
+        self.watches: list[Happening] = []
+        self.paces: list[Pace] = []
+        self.springs: list[tuple[Part, int]] = []
+        self.released: list[Part] = []
+        self.histories: list[Part] = []
+        self.starts_singular = False  # set by a member with a span of no length, whose accelerations are a limit
+        self.markers: dict[Point, Marker] = {}
+        self._waiting = set(parts)
+
+    # What the part may ask
+
+    def claims(self, part: Part | None = None) -> list[Claim]:
+        """Every claim on the points of ``part``, by default the one being built."""
+        return self.claimed[part or self.part]
+
+    def elements(self, given: int | None, default: int, per_mode: int = 8) -> int:
+        """How many elements a member gets: the user's count or its default, refined if the analysis asks."""
+        count = math.ceil((given or max(default, per_mode * self.setting.modes)) * self.setting.refinement - 1e-9)
+        if count > MOST_ELEMENTS:
+            raise self.part.fault(f"{count:,} elements are over the limit of {MOST_ELEMENTS:,}. Ask for fewer.")
+        return max(count, 1)
+
+    def piece(self, part: Part) -> Piece:
+        """The piece of another part, which is built now if it has not been yet."""
+        if part not in self.pieces:
+            if part not in self._waiting:
+                raise ModelError(f"{part} is not in the system that was solved. Add it with system.add(...) first.")
+            self._waiting.remove(part)
+            asking, self.part = self.part, part
+            self.pieces[part] = part.build(self) or Piece()
+            self.part = asking
+        return self.pieces[part]
+
+    def marker(self, point: PointLike) -> Marker:
+        """Where a point is, as channels."""
+        point = to_point(point)
+        if point not in self.markers:
+            if point.part is None:
+                assert isinstance(point.where, tuple)
+                return Marker(point.where)
+            marker = self.piece(point.part).marker(point.where)
+            if marker is None:
+                raise ModelError(f"{point} is not a point that {point.part} has. Use one of its own points.")
+            self.markers[point] = marker
+        return self.markers[point]
+
+    def rotation(self, point: PointLike) -> Channel:
+        """The rotation at a point, for a part that puts a moment on it. Refused where no moment can be carried."""
+        point = to_point(point)
+        if point.part is None:
+            return ZERO
+        piece = self.piece(point.part)
+        rotation = piece.rotation(point.where) if piece.turns else None
+        if rotation is None:
+            remedy = "Use a Pin, a Hinge or a force there, or put it on a Beam or a RigidBody."
+            raise self.part.fault(f"it needs a moment at {point}, but {point.part} can't carry one. {remedy}")
+        return rotation
+
+    # Unknowns and functions
+
+    def freedoms(self, count: int, label: str, *, rotation: bool = False) -> Ints:
+        """The slots of ``count`` new freedoms: lengths, or with ``rotation`` angles or slopes."""
+        return self._take(count, label, -1.0 if rotation else 1.0)
+
+    def freedom(self, label: str, *, rotation: bool = False) -> Channel:
+        """One new freedom."""
+        return Channel.of(self.freedoms(1, label, rotation=rotation)[0])
+
+    def _take(self, count: int, label: str, lever: float) -> Ints:
+        first = self.allocate(count)
+        self.blocks.append(Block(self.part, label, np.arange(first, first + count), lever))
+        return self.blocks[-1].slots
+
+    def function(self, name: str, default: float = 1.0) -> Channel:
+        """The part's argument ``name``, a function of time, or ``default`` if it is None."""
+        value = getattr(self.part, name)
+        if not callable(value):
+            return ZERO + (default if value is None else value)
+        self.histories.append(self.part)
+        if isinstance(value, Sine):
+            self.resolve(1 / value.hertz if value.hertz else math.inf, name)
+            return self.curve(value, TIME)
+        memo, step = self.setting.memo, self.setting.step
+        if (self.part, name) not in memo:
+            panels = min(max(512, int((self.until - self.time) / step / 8) if step else 0), 20_000)
+            memo[self.part, name] = as_curve(self.part, name, self.time, self.until, panels)
+        return self.timed(memo[self.part, name], name)
+
+    def timed(self, curve: Curve, why: str) -> Channel:
+        """A curve of time. The run restarts at each of its corners, and the default step resolves it."""
+        if self.moving and len(curve.origins) + curve.coefficients.shape[1] > 4:
+            corners = curve.corners[(curve.corners >= self.time) & (curve.corners <= self.until)]
+            if len(corners) > MOST_CORNERS:
+                spacing = float(np.median(np.diff(corners)))
+                self.pace(spacing / 2, coarse=2 * spacing, why=f"the rows of its {why}, {spacing:.3g} apart")
+            else:
+                for time in corners.tolist():
+                    self.schedule(time, restart=True)
+            self.resolve(curve.period(self.time, self.until), why)
+        return self.curve(curve, TIME)
+
+    def travel(self, travel: Travel) -> Channel:
+        """s(t)."""
+        if travel not in self.shared:
+            self.shared[travel] = self.timed(travel.curve, "travel")
+        channel: Channel = self.shared[travel]
+        return channel
+
+    # Physics
+
+    def matrices(self, slots: Any, *, mass: Any = None, damping: Any = None, stiffness: Any = None) -> None:
+        """Constant symmetric matrices, of shape (elements, n, n), on the freedoms ``slots``, of shape (elements, n)."""
+        slots = np.atleast_2d(slots)
+        for kind, values in ((L.BY_M, mass), (L.BY_C, damping), (L.BY_K, stiffness)):
+            if values is not None and np.any(values):
+                self.constants.append((kind, slots, np.broadcast_to(values, (*slots.shape, slots.shape[1]))))
+
+    def strains(self, slots: Any, rows: Any, modulus: Any, *, lag: float = 0.0) -> Ints:
+        """A stiffness Bᵀ diag(modulus) B, kept as strains so that round-off can't grow, with ``lag`` times it as damping.
+
+        ``rows`` has shape (elements, strains, n). Returns the slots of the stresses modulus · (B x + lag B v).
+        """
+        rows = np.asarray(rows, dtype=float)
+        stresses = self._take(rows.shape[0] * rows.shape[1], "stress", 0.0).reshape(rows.shape[:2])
+        self.strain_sets.append(Strains(slots, rows, np.broadcast_to(modulus, rows.shape[:2]), lag, stresses))
+        return stresses
+
+    def weight(self, channel: Channel, force: float) -> None:
+        """A constant force along a channel, counted as potential energy: a weight or a prestress."""
+        if force and not channel.is_constant:
+            self.dead_loads.append((list(channel.terms), [force * weight for weight in channel.terms.values()]))
+
+    def weights(self, slots: Any, forces: Any) -> None:
+        """`weight` on many freedoms at once."""
+        self.dead_loads.append((np.ravel(slots), np.ravel(forces)))
+
+    def force(self, channel: Channel, amount: Scalar) -> None:
+        """An applied force along a channel, counted as work. Its ``amount`` may vary in time only."""
+        if isinstance(amount, Channel) and not self.is_prescribed(amount):
+            raise self.part.fault("a force that depends on the motion must be a law. Use builder.law.")
+        self.applied.append((self.part, self.slot(channel), self.slot(amount)))
+
+    def law(self, kernel: Kernel, inputs: Iterable[Scalar], parameters: Iterable[float] = ()) -> list[Channel]:
+        """Apply a `law` to some channels. Returns its r on each, for results only."""
+        slots = [self.slot(item) for item in inputs]
+        first = self.reported(len(slots))
+        self._batch(kernel, [slots], [list(parameters)], first)
+        return [Channel.of(first + i) for i in range(len(slots))]
+
+    def laws(self, kernel: Kernel, slots: Any, parameters: Any) -> None:
+        """Apply a `law` to many elements: one row of input ``slots``, and one of ``parameters``, for each."""
+        self._batch(kernel, slots, parameters, 0)
+
+    def _batch(self, kernel: Kernel, slots: Any, parameters: Any, forces: int) -> None:
+        if not isinstance(kernel, Kernel) or not kernel.is_law:
+            raise self.part.fault(f"{kernel!r} is not a law. Declare it with @law.")
+        values = np.array(parameters, dtype=float)
+        if not np.isfinite(values).all():
+            raise self.part.fault("its properties give a number that is not finite. Check their sizes and units.")
+        self.batches.append(Batch(self.part, kernel, np.array(slots, dtype=np.uint32), values, forces))
+
+    def constrain(
+        self,
+        gap: Channel,
+        *,
+        stiffness: float | None = None,
+        damping: float = 0.0,
+        one_sided: bool = False,
+        **more: Any,
+    ) -> Channel:
+        """Hold ``gap`` at zero, and return the force λ that resists its growth. With ``stiffness``, λ = k g + c ġ.
+
+        If ``one_sided``, the gap may go negative and λ may not; ``events`` names its opening and its closing, and
+        ``remedy`` the argument that would soften an impact. ``imposed`` is a constant to hold it at instead, which
+        counts as a load. Redundant rigid constraints share their load as springs of flexibility ``share`` would.
+        With ``fit``, it is closed only after a tension of that size has pulled the structure across it into shape.
+        """
+        force = int(self._take(1, "force", 0.0)[0])
+        kind = L.ONE_SIDED if one_sided else L.TWO_SIDED
+        soft = {"compliance": 1 / stiffness, "lag": damping / stiffness} if stiffness else {}
+        self.rows.append(Row(self.part, kind, self.slot(gap), force, **soft, **more))
+        return Channel.of(force)
+
+    def friction(self, slide: Channel, limit: Scalar, *, events: tuple[str, str] = ("slip", "stick")) -> Channel:
+        """Coulomb friction: ``slide`` sticks until that takes more than ``limit``, which may depend on any λ.
+
+        Returns the force that resists the growth of ``slide``.
+        """
+        force = int(self._take(1, "friction", 0.0)[0])
+        self.rows.append(Row(self.part, L.FRICTION, self.slot(slide), force, self.slot(limit), events=events))
+        return Channel.of(force)
+
+    # Events, the step, and the start
+
+    def schedule(self, time: float, kind: str | None = None, *, part: Part | None = None, **effects: Any) -> None:
+        """Something that happens at a known time, and is logged as ``kind`` unless that is None.
+
+        With ``restart`` the run stops there exactly, lets any impact happen and finds the accelerations anew; the
+        impulse logged is ``mass`` times the jump in the part's velocity. With ``rebuild`` a new model takes over.
+        ``singular`` means that a span shrinks to nothing, so the steps must shrink toward it. ``terminal`` ends the
+        run. A ``message`` is given as a warning, or with ``error`` as an error.
+        """
+        self.schedules.append(Happening(part or self.part, kind, time, **effects))
+
+    def watch(self, channel: Channel, kind: str | None, *, part: Part | None = None, **effects: Any) -> None:
+        """Something that happens when ``channel``, or with ``rate`` its rate, falls below zero. See `schedule`."""
+        if not channel.is_constant or channel.constant < 0:
+            self.watches.append(Happening(part or self.part, kind, slot=self.slot(channel), **effects))
+
+    def pace(self, good: float, *, coarse: float = math.inf, why: str = "", part: Part | None = None) -> None:
+        """The default step is at most ``good``, and a step above ``coarse`` draws a warning: too coarse for ``why``."""
+        self.paces.append(Pace(part or self.part, good, coarse, why))
+
+    def resolve(self, period: float, name: str) -> None:
+        """`pace` for a function with this period."""
+        if math.isfinite(period):
+            self.pace(period / 100, coarse=period / 8, why=f"its {name}, which varies with a period of {period:.3g}")
+
+    def elastic(self, stretch: Channel) -> None:
+        """Mark a spring's stretch, so that weight released onto it by accident can be caught."""
+        self.springs.append((self.part, self.slot(stretch)))
+
+    def releases_weight(self) -> None:
+        """Say that the member's own weight would set it vibrating from as built."""
+        self.released.append(self.part)

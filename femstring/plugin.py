@@ -1,0 +1,126 @@
+"""Everything that the author of a part needs. docs/how-to/writing-a-part.md explains the contract."""
+
+from femstring.core.arrays import Array, Floats, Ints, Pair
+from femstring.core.description.arguments import (
+    Description,
+    Spec,
+    Unfit,
+    checked,
+    choice,
+    choices,
+    declare,
+    flag,
+    integer,
+    number,
+    number_list,
+    pair,
+    text,
+    to_number,
+    value_of,
+)
+from femstring.core.description.curves import Curve
+from femstring.core.description.functions import (
+    Function,
+    FunctionLike,
+    Polynomial,
+    Sine,
+    Table,
+    as_curve,
+    corners,
+    evaluate,
+    function,
+)
+from femstring.core.description.parts import Centred, Claim, Glyph, Member, Part, Way, part_list, part_of
+from femstring.core.description.points import Point, PointLike, point, point_list, to_point
+from femstring.core.description.travel import Travel
+from femstring.core.engine.compiling import inner
+from femstring.core.errors import ModelError, listing, warn
+from femstring.core.model.builder import Builder
+from femstring.core.model.channel import TIME, ZERO, Channel, Scalar
+from femstring.core.model.fields import Field, distinct, gauss, mesh
+from femstring.core.model.kernels import law, shape
+from femstring.core.model.pieces import Marker, Piece, Reading, Reports, Series, Start
+from femstring.core.model.records import Snapshot
+from femstring.core.model.riding import fixed_places, schedule_ends, support_at, travelling
+from femstring.core.model.shapes import lumped, magnitude, product, stretch, turned
+from femstring.core.model.straight import StraightPiece, rigid_axis, shape_of
+
+__all__ = [
+    "TIME",
+    "ZERO",
+    "Array",
+    "Builder",
+    "Centred",
+    "Channel",
+    "Claim",
+    "Curve",
+    "Description",
+    "Field",
+    "Floats",
+    "Function",
+    "FunctionLike",
+    "Glyph",
+    "Ints",
+    "Marker",
+    "Member",
+    "ModelError",
+    "Pair",
+    "Part",
+    "Piece",
+    "Point",
+    "PointLike",
+    "Polynomial",
+    "Reading",
+    "Reports",
+    "Scalar",
+    "Series",
+    "Sine",
+    "Snapshot",
+    "Spec",
+    "Start",
+    "StraightPiece",
+    "Table",
+    "Travel",
+    "Unfit",
+    "Way",
+    "as_curve",
+    "checked",
+    "choice",
+    "choices",
+    "corners",
+    "declare",
+    "distinct",
+    "evaluate",
+    "fixed_places",
+    "flag",
+    "function",
+    "gauss",
+    "inner",
+    "integer",
+    "law",
+    "listing",
+    "lumped",
+    "magnitude",
+    "mesh",
+    "number",
+    "number_list",
+    "pair",
+    "part_list",
+    "part_of",
+    "point",
+    "point_list",
+    "product",
+    "rigid_axis",
+    "schedule_ends",
+    "shape",
+    "shape_of",
+    "stretch",
+    "support_at",
+    "text",
+    "to_number",
+    "to_point",
+    "travelling",
+    "turned",
+    "value_of",
+    "warn",
+]
