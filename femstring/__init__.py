@@ -34,6 +34,7 @@ _HOMES = {
     "exact_modes": "femstring.references.exact",
     "galerkin": "femstring.references.galerkin",
     "green_modes": "femstring.references.green",
+    "StringGroups": "femstring.references.groups",
     "travelling_waves": "femstring.references.waves",
     "cord_equations": "femstring.rigging",
     "cord_graph": "femstring.rigging",
@@ -100,6 +101,7 @@ if TYPE_CHECKING:
     from femstring.references.exact import exact_modes as exact_modes
     from femstring.references.galerkin import galerkin as galerkin
     from femstring.references.green import green_modes as green_modes
+    from femstring.references.groups import StringGroups as StringGroups
     from femstring.references.waves import travelling_waves as travelling_waves
     from femstring.rigging import cord_equations as cord_equations
     from femstring.rigging import cord_graph as cord_graph

@@ -41,7 +41,7 @@ def compare(result: Result, reference: Result, *, points: Any, quantity: str = "
     targets = [_target(point, (result, reference)) for point in _listed(points)]
     values = [
         [np.asarray(getattr(each, quantity)(_twin(target, own, other))) for target in targets]
-        for each, own, other in ((result, *names), (reference, *names[::-1]))
+        for each, own, other in zip((result, reference), names, names[::-1], strict=True)
     ]
     spelling = names[1] | names[0]
     labels = [
@@ -66,7 +66,7 @@ def _target(point: Any, results: Sequence[Result]) -> Point | Part:
     if isinstance(point, str):
         named = [each for each in results if any(part.name == point for part in each.system.parts)]
         point = (named or results)[0].system[point]
-    return point if isinstance(point, Part) else checked("compare", "points", to_point, point)  # type: ignore[no-any-return]
+    return point if isinstance(point, Part) else checked("compare", "points", to_point, point)
 
 
 def _twin(target: Point | Part, own: dict[Part, str], other: dict[Part, str]) -> Point | Part:

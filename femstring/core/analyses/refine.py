@@ -65,7 +65,7 @@ def refine_transient(
     tolerance: float,
     step: float | None = None,
 ) -> R:
-    """The first of ``solve(mesh_factor, step)`` whose displacements in ``record`` are within ``tolerance`` of their peak.
+    """The first ``solve(mesh_factor, step)`` with displacements in ``record`` within ``tolerance`` of their peak.
 
     ``step`` is the user's, if any. The result is never coarser than the step and the elements that the user gave.
     """

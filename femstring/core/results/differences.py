@@ -11,14 +11,15 @@ def shared_times(one: Floats, other: Floats) -> Floats:
     """The samples of the coarser grid, over the time that both cover."""
     low, high = max(one[0], other[0]), min(one[-1], other[-1])
     slack = 1e-12 * max(abs(low), abs(high))
-    inside = [time[(time >= low - slack) & (time <= high + slack)] for time in (one, other)]
+    inside: list[Floats] = [time[(time >= low - slack) & (time <= high + slack)] for time in (one, other)]
     return min(inside, key=lambda time: len(time) or np.inf)
 
 
 def resample(time: Floats, values: Array, wanted: Floats) -> Array:
     """``values`` at the times ``wanted``: the samples themselves where they are there, else local cubics."""
     nearest = np.minimum(np.searchsorted(time, wanted - 1e-12 * abs(time).max()), len(time) - 1)
-    found, between = values[nearest].copy(), abs(time[nearest] - wanted) > 1e-12 * abs(time).max()
+    found: Array = values[nearest]
+    between = abs(time[nearest] - wanted) > 1e-12 * abs(time).max()
     if between.any():
         from scipy.interpolate import Akima1DInterpolator, make_interp_spline
 

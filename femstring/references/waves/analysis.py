@@ -1,0 +1,98 @@
+"""`travelling_waves`: solve the delay equation on finer and finer grids until it stands still."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from femstring.core.description.system import System
+from femstring.core.errors import ModelError, warn
+from femstring.core.limits import memory_budget
+from femstring.core.results.result import Event, Result
+from femstring.references.riding.span import Span, read_span
+from femstring.references.riding.start import read_start
+from femstring.references.riding.timeline import Timeline, check_times, plan, sample_times
+from femstring.references.waves.field import FreeWaves
+from femstring.references.waves.result import WaveResult
+from femstring.references.waves.solution import LAST, Solution, free_waves
+
+AIM = 2e-6  # The change between two grids, relative to the peak, that ends the refinement.
+DOUBT = 1e-4
+MOST_TRANSITS = 50_000
+
+
+def travelling_waves(system: System, *, duration: float, step: float | None = None, initial: Any = None) -> Result:
+    """The exact solution for a uniform taut string between two pins, with its moving forces and masses.
+
+    There is no mesh. ``step`` only spaces the samples: the riders' delay equation is solved on a grid of its own, to
+    about 1e-6 of the peak. ``initial`` is "built", "static", a static result or an `Initial`.
+    """
+    duration, step = check_times("travelling_waves", duration, step)
+    span = read_span(system, "travelling_waves", beams=False)
+    if span.hangs:
+        cause = "travelling_waves does not model a hanging string. Give it a tension, or use galerkin or transient."
+        raise span.member.fault(cause, "tension")
+    for contact in span.contacts:
+        if contact.order:
+            cause = "a string can't carry the point moment of its inertia. Give it a half_spacing, or use galerkin."
+            raise contact.rider.fault(cause, "inertia")
+    if isinstance(initial, Result) and initial.axis == "time":
+        cause = "it can't go on exactly from a transient result. Run it from the start, for longer."
+        raise ModelError(f"travelling_waves: {cause}", argument="initial")
+    start = read_start(span, initial)
+    free = free_waves(span, start)
+    transit = span.length / free.speed
+    if duration > MOST_TRANSITS * transit:
+        cause = f"the waves cross {span.member} {duration / transit:.3g} times, and it follows {MOST_TRANSITS} at most."
+        raise ModelError(f"travelling_waves: {cause} Shorten the duration, or use transient.", argument="duration")
+    timeline = plan(span, start.time, duration, outrun_ends=True)
+    step = step or min(duration / 4000, transit / 20)
+    time = sample_times("travelling_waves", start.time, duration, step, timeline.breaks[-1], 16)
+    timeline.warn()
+    solution = _converged(span, timeline, free)
+    result = WaveResult(system, timeline, time, step, solution)
+    impacts = [event for event in _impacts(solution) if event.time < time[-1] - LAST * duration]
+    result.events = sorted(
+        [*impacts, *result.events], key=lambda event: event.time - LAST * duration * (event in impacts)
+    )
+    for event in impacts[:1]:
+        cause = f"it reaches a support still deflected at t = {event.time:.6g}, and loses that in an impact."
+        warn(f"{event.part}: {cause} A real string would stretch: to see that, use a Cable with its EA.")
+    return result
+
+
+def _converged(span: Span, timeline: Timeline, free: FreeWaves) -> Solution:
+    transits = (timeline.breaks[-1] - timeline.breaks[0]) * free.speed / span.length
+    if not span.masses:
+        return Solution(span, timeline, free, math.ceil(max(min(1e5 * transits, 2e6), 200 * transits, 1e5)))
+    steps = math.ceil(max(40_000, 40 * transits))
+    most = min(max(1.5e6, 4e3 * transits) / len(span.masses), 8e6, memory_budget() / 200 / len(span.masses))
+    fine = Solution(span, timeline, free, steps)
+    while True:
+        steps *= 2
+        coarse, fine = fine, Solution(span, timeline, free, steps)
+        changes = abs(
+            np.array([np.interp(coarse.times, fine.times, row) for row in fine.deflections]) - coarse.deflections
+        )
+        change = changes.max() / max(abs(fine.deflections).max(), 1e-300)
+        if change <= AIM or 2 * steps > most:
+            break
+    if change > DOUBT:
+        index, node = np.unravel_index(np.argmax(changes), changes.shape)
+        where = f"near t = {coarse.start + coarse.times[node]:.6g}"
+        doubt = f"travelling_waves has settled only to {change:.1g} of the peak, {where}. Shorten the duration."
+        warn(f"{span.masses[index].rider}: {doubt}")
+    return fine
+
+
+def _impacts(solution: Solution) -> Iterator[Event]:
+    """A mass that reaches a support still deflected. The impulse is that of its last instant on the string."""
+    peak = abs(solution.deflections).max(initial=0.0)
+    for index, node in zip(*np.nonzero(solution.on[:, :-1] & ~solution.on[:, 1:]), strict=True):
+        if abs(solution.deflections[index, node]) > 1e-3 * peak:
+            impulse = abs(solution.span.inertia[index] @ solution.velocities[:, node])
+            time = solution.start + float(solution.times[node + 1])
+            yield Event(time, "impact", solution.span.masses[index].rider, float(impulse))
