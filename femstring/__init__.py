@@ -40,6 +40,8 @@ _HOMES = {
     "cord_graph": "femstring.rigging",
     "mechanical_advantage": "femstring.rigging",
     "sweep": "femstring.sweeps.grid",
+    "deck_damping": "femstring.sweeps.standards",
+    "plot_train_sweep": "femstring.sweeps.plots",
     "train_sweep": "femstring.sweeps.trains",
     "AttachedMass": "femstring_constraints",
     "Brake": "femstring_constraints",
@@ -59,6 +61,7 @@ _HOMES = {
     "MovingMass": "femstring_constraints",
     "MovingTrain": "femstring_constraints",
     "Pin": "femstring_constraints",
+    "Profile": "femstring_constraints",
     "Pulley": "femstring_constraints",
     "Roller": "femstring_constraints",
     "Spring": "femstring_constraints",
@@ -107,6 +110,8 @@ if TYPE_CHECKING:
     from femstring.rigging import cord_graph as cord_graph
     from femstring.rigging import mechanical_advantage as mechanical_advantage
     from femstring.sweeps.grid import sweep as sweep
+    from femstring.sweeps.plots import plot_train_sweep as plot_train_sweep
+    from femstring.sweeps.standards import deck_damping as deck_damping
     from femstring.sweeps.trains import train_sweep as train_sweep
     from femstring_constraints import AttachedMass as AttachedMass
     from femstring_constraints import Brake as Brake
@@ -126,6 +131,7 @@ if TYPE_CHECKING:
     from femstring_constraints import MovingMass as MovingMass
     from femstring_constraints import MovingTrain as MovingTrain
     from femstring_constraints import Pin as Pin
+    from femstring_constraints import Profile as Profile
     from femstring_constraints import Pulley as Pulley
     from femstring_constraints import Roller as Roller
     from femstring_constraints import Spring as Spring

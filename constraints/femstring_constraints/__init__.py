@@ -6,12 +6,18 @@ from femstring_constraints.loads import Force, LineLoad, Moment, MovingForce
 from femstring_constraints.masses import AttachedMass, MovingMass
 from femstring_constraints.springs import Spring, TorsionSpring
 from femstring_constraints.supports import Clamp, Drive, Pin, Roller
+from femstring_constraints.vehicles.cars import Coach, HalfCar, SprungMass
+from femstring_constraints.vehicles.moving_train import MovingTrain
+from femstring_constraints.vehicles.profiles import Profile
+from femstring_constraints.vehicles.trains import Train
 
 __all__ = [
     "AttachedMass",
     "Clamp",
+    "Coach",
     "Drive",
     "Force",
+    "HalfCar",
     "Hinge",
     "LineLoad",
     "Link",
@@ -19,9 +25,13 @@ __all__ = [
     "MovingContact",
     "MovingForce",
     "MovingMass",
+    "MovingTrain",
     "Pin",
+    "Profile",
     "Roller",
     "Spring",
+    "SprungMass",
     "TorsionSpring",
+    "Train",
     "Weld",
 ]

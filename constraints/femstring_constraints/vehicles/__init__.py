@@ -1,0 +1,1 @@
+"""Vehicles, trains, and the profiles that they run on."""
