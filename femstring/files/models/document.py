@@ -1,0 +1,171 @@
+"""A whole model file: its system, its analysis and its sweep."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from femstring.core.description.arguments import Spec, Unfit
+from femstring.core.description.parts import Part
+from femstring.core.description.system import System
+from femstring.core.description.travel import Travel
+from femstring.core.errors import ModelError, nearest
+from femstring.core.limits import MOST_ELEMENTS
+from femstring.files.models.analyses import Analysis, AnalysisReader
+from femstring.files.models.mesh_table import mesh_parts
+from femstring.files.models.numbers import Numbers
+from femstring.files.models.source import FORMAT, MOST_BYTES, UNREADABLE, Key, Reported, Source, spell_key
+from femstring.files.reading import decode, read_bytes
+from femstring.files.units import Amount
+
+MOST_CASES = 10_000_000
+SECTIONS = ("parameters", "travels", "mesh", "parts", "analysis", "sweep")
+TOP_KEYS = ("format", "title", "gravity", *SECTIONS)
+
+
+@dataclass(frozen=True)
+class Document:
+    """``sweep`` has the values of each swept parameter, and ``files`` the other files that were read."""
+
+    source: Source
+    title: str
+    system: System
+    analysis: Analysis | None
+    sweep: dict[str, list[Amount]]
+    files: dict[str, Path]
+
+    def solve(self) -> Any:
+        assert self.analysis is not None
+        return self.analysis.run(self.system)
+
+    def placed(self, fault: ModelError) -> ModelError:
+        """A fault that an analysis found, with the line of the part that it names, or else of the analysis."""
+        key: Key = ("analysis",)
+        for found in re.finditer(r"""\w '([^']+)'|\w "([^"]+)\"""", str(fault)):
+            if (name := found[1] or found[2]) in self.source.tables.get("parts", {}):
+                key = ("parts", name)
+                break
+        if fault.argument and self.source.has(("analysis", fault.argument)):
+            key = key if self.source.has((*key, fault.argument)) else ("analysis",)
+        key = (*key, fault.argument) if fault.argument and self.source.has((*key, fault.argument)) else key
+        return ModelError(f"{self.source.name}, line {self.source.line_of(key)}: {spell_key(key)}: {fault}")
+
+
+def open_document(path: Path, settings: Mapping[str, Any]) -> Document:
+    return parse_document(str(path), decode(read_bytes(path, MOST_BYTES)), path.parent.joinpath, settings)
+
+
+def parse_document(name: str, text: str, locate: Callable[[str], Path], settings: Mapping[str, Any]) -> Document:
+    """Read and check all of ``text``. ``locate`` finds the files that it names, and ``settings`` replace parameters."""
+    source = Source(name, text)
+    tables = _sections(source)
+    reader = AnalysisReader(source, Numbers(source, tables["parameters"], settings), locate)
+    system, analysis = System(), None
+    with suppress(Reported):
+        system = _empty_system(reader, source.tables.get("gravity", 9.81))
+    for part in _parts(reader, tables):
+        system.add(part)
+    with suppress(Reported):
+        if "analysis" in source.tables:
+            analysis = reader.analysis(source.tables["analysis"], ("analysis",))
+    sweep = _sweep(reader, tables["sweep"])
+    source.finish()
+    title = str(source.tables.get("title", Path(name).stem))
+    return Document(source, title, system, analysis, sweep, reader.files)
+
+
+def _sections(source: Source) -> dict[str, dict[str, Any]]:
+    given = source.tables
+    version = given.get("format", FORMAT)
+    if str(version) not in (str(FORMAT), f"{FORMAT}.0", UNREADABLE):
+        source.fault(("format",), f"it is {version!r:.20}, and this femstring reads {FORMAT}. Write that, or upgrade")
+        source.finish()
+    for name in given.keys() - set(TOP_KEYS):
+        is_part = isinstance(given[name], dict) and "type" in given[name] and name.lower() not in SECTIONS
+        remedy = nearest(name[:80], TOP_KEYS)
+        remedy = f"Write a part as [parts.{name:.80}]" if is_part and "mean" not in remedy else remedy
+        source.fault((name,), f"a model file has no such key. {remedy}")
+    if not isinstance(given.get("title", ""), str):
+        source.fault(("title",), "it must be some text. Put it in quotes")
+    if not given.get("parts") and not given.get("mesh") and given.keys() <= set(TOP_KEYS):
+        source.fault(("parts",), 'the file has no parts. Add a table such as [parts.deck], with type = "Beam"')
+    tables = {}
+    for name in SECTIONS:
+        tables[name] = given.get(name, {})
+        if not isinstance(tables[name], dict):
+            form = f"[{name}.NAME]" if name in ("parts", "travels") else f"[{name}]"
+            source.fault((name,), f"it must be a table. Head it with {form}, in single brackets")
+            source.finish()
+    return tables
+
+
+def _empty_system(reader: AnalysisReader, raw: Any) -> System:
+    spec = Spec("pair" if isinstance(raw, list) else "number", System, "m/s**2")
+    return System(reader.value(raw, spec, ("gravity",)))
+
+
+def _parts(reader: AnalysisReader, tables: dict[str, dict[str, Any]]) -> list[Part]:
+    source, pending = reader.source, reader.pending
+    meshed: list[Part] = []
+    try:
+        meshed = mesh_parts(reader, tables["mesh"]) if tables["mesh"] else []
+    except Reported:
+        reader.names_are_missing = True
+    pending.update({part.name: partial(lambda part: part, part) for part in meshed if part.name})
+    keys: dict[str, Key] = {}
+    for section, make in (("travels", _travel), ("parts", _part)):
+        for name, table in tables[section].items():
+            if name in pending:
+                source.fault((section, name), "a travel or a part of the mesh has this name too. Rename one")
+            else:
+                keys[name] = (section, name)
+                pending[name] = partial(make, reader, table, keys[name])
+    parts, elements = meshed, 0
+    for name, key in keys.items():
+        with suppress(Reported), source.blame(key):
+            if isinstance(part := reader.named(name), Part):
+                parts.append(part)
+                elements += part.arguments.get("elements") or 0
+                if elements > MOST_ELEMENTS:
+                    elements = 0
+                    raise Unfit(f"brings the model to over {MOST_ELEMENTS:,} elements, which is the limit. Use fewer")
+    return parts
+
+
+def _travel(reader: AnalysisReader, raw: Any, key: Key) -> Any:
+    return reader.value(raw, Spec("value", lambda value: value, of=Travel), key)
+
+
+def _part(reader: AnalysisReader, raw: Any, key: Key) -> Any:
+    table = dict(reader.table(raw, key))
+    if table.pop("name", key[-1]) != key[-1]:
+        reader.source.fault((*key, "name"), "a part takes its name from its heading. Leave this key out")
+    return reader.description(table, Part, key, name=key[-1])
+
+
+def _sweep(reader: AnalysisReader, table: dict[str, Any]) -> dict[str, list[Amount]]:
+    source, numbers = reader.source, reader.numbers
+    values: dict[str, list[Amount]] = {}
+    for name, raw in table.items():
+        key = ("sweep", name)
+        with suppress(Reported):
+            if name not in numbers:
+                remedy = nearest(name[:80], numbers) if numbers else "Give it a value under [parameters]."
+                raise source.fault(key, f"there is no such parameter. {remedy}")
+            usual = numbers.value_of(name)
+            found = numbers.numbers(raw, None if usual.powers is None else usual.unit, key)
+            if not found or len(set(found)) < len(found):
+                raise source.fault(key, "its values are missing or repeat. Give each once")
+            if name not in numbers.used and not source.has_faults:
+                raise source.fault(key, f'nothing uses this parameter. Write "{name}" where its value belongs')
+            values[name] = [Amount(value, usual.powers) for value in found]
+            if math.prod(map(len, values.values())) > MOST_CASES:
+                source.fault(("sweep",), f"it has over {MOST_CASES:,} cases, which is the limit. Give fewer values")
+                break
+    return values

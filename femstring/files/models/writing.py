@@ -1,0 +1,171 @@
+"""From a system to the text of a model file."""
+
+from __future__ import annotations
+
+import json
+import numbers
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import MISSING
+from typing import Any
+
+import numpy as np
+
+from femstring.core.description.arguments import Description
+from femstring.core.description.functions import Table, evaluate
+from femstring.core.description.parts import Part, Way
+from femstring.core.description.points import Point
+from femstring.core.description.system import System, all_parts, part_names
+from femstring.core.description.travel import Travel
+from femstring.core.errors import ModelError
+from femstring.files.catalogue import makers
+from femstring.files.models.references import attachments
+from femstring.files.models.source import FORMAT
+
+SAMPLES = 501
+
+
+class Names:
+    """How a file refers to each part of a system: by its name, or through its owner, as in "car.wheels[0]"."""
+
+    def __init__(self, system: System) -> None:
+        self.all = all_parts(system)
+        inner = {component for part in self.all for component in part.components()}
+        own = part_names(system)
+        self.written = list(dict.fromkeys([*system.parts, *(part for part in self.all if part not in inner)]))
+        self.of: dict[Any, str] = {part: own[part] for part in self.written}
+        for owner in reversed(self.all):
+            if owner in self.of and any(True for _ in owner.components()):
+                for word, value in attachments(owner).items():
+                    listed = isinstance(value, tuple | list)
+                    for i, item in enumerate(value if listed else [value]):
+                        part = item.part if isinstance(item, Point) and item.where is None else item
+                        if part in inner:
+                            self.of.setdefault(part, f"{self.of[owner]}.{word}" + f"[{i}]" * listed)
+        self.hidden = {part: own[part] for part in self.all if part not in self.of}
+
+
+def model_text(system: System, *, span: tuple[float, float] | None = None) -> str:
+    """The model file for ``system``.
+
+    With ``span``, the times that a result covers, it is a record of what was solved and refuses nothing that it can
+    approximate: a callable is written as a table of samples, and a comment says so.
+    """
+    return _Writer(system, span).text()
+
+
+def toml_text(text: str) -> str:
+    plain = json.dumps(text.encode(errors="replace").decode(), ensure_ascii=False).replace("\x7f", r"\u007f")
+    if unicodedata.is_normalized("NFC", plain):
+        return plain
+    return "".join(letter if letter.isascii() else f"\\U{ord(letter):08x}" for letter in plain)  # Kept as it is.
+
+
+def toml_key(word: str) -> str:
+    return word if re.fullmatch(r"[A-Za-z0-9_-]+", word) else toml_text(word)
+
+
+def toml_number(value: float) -> str:
+    """The shortest spelling that reads back exactly."""
+    spellings = (repr(value).removesuffix(".0"), np.format_float_scientific(value, trim="-", exp_digits=1))
+    return min(spellings, key=lambda text: len(text) + 2 * ("e" in text)).replace("e+", "e")
+
+
+class _Writer:
+    def __init__(self, system: System, span: tuple[float, float] | None) -> None:
+        self.system, self.span, self.names = system, span, Names(system)
+        self.known = {maker.call for maker in makers().values()}
+        items = [item for part in self.names.written for item in _flat(part.arguments.values())]
+        uses = Counter(item for item in items if isinstance(item, Travel))
+        in_points = [item.where for item in items if isinstance(item, Point) and isinstance(item.where, Travel)]
+        self.travels = list(dict.fromkeys([*in_points, *(travel for travel, count in uses.items() if count > 1)]))
+        taken = set(self.names.of.values())
+        free = (name for i in range(len(taken) + len(self.travels)) if (name := f"travel{i + 1}") not in taken)
+        self.names.of.update(zip(self.travels, free, strict=False))
+
+    def text(self) -> str:
+        x, y = self.system.gravity
+        blocks = [f"format = {FORMAT}\ngravity = {self.value(abs(y) if x == 0 and y <= 0 else (x, y), None, '')}"]
+        for travel in self.travels:
+            blocks.append("\n".join([f"[travels.{self.names.of[travel]}]", *self.entries(travel, travel)]))
+        for part in self.names.written:
+            if type(part) not in self.known and self.span is None:
+                cause = "no installed plugin offers its class, so the file could not be read back"
+                raise part.fault(f"{cause}. List the class in the __all__ of a package under femstring.plugins.")
+            heading = f"[parts.{toml_key(self.names.of[part])}]\ntype = {toml_text(type(part).__name__)}"
+            blocks.append("\n".join([heading, *self.entries(part, part)]))
+        return "\n\n".join(blocks) + "\n"
+
+    def entries(self, description: Description, owner: Description) -> list[str]:
+        lines = []
+        for name, value in description.arguments.items():
+            default = description.defaults.get(name, MISSING)
+            is_plain = isinstance(value, str | float | int | tuple) and not isinstance(default, np.ndarray)
+            if value is default or (is_plain and value == default) or (name == "name" and description is owner):
+                continue
+            if callable(value) and not isinstance(value, Description) and self.span is not None:
+                lines += [f"# {name} was a Python function. These are samples of it."] * (description is owner)
+                value = self.sampled(description, name, self.span)
+            lines.append(f"{toml_key(name)} = {self.value(value, owner, name)}")
+        return lines
+
+    def sampled(self, owner: Description, name: str, span: tuple[float, float]) -> Any:
+        low, high = span
+        if owner.specs[name].variable == "m":
+            ways = [way for way in (owner, *getattr(owner, "uses", list)()) if isinstance(way, Way)]
+            low, high = 0.0, ways[0].extent if ways and np.isfinite(ways[0].extent) else 1.0
+        try:
+            x = np.linspace(low, high, SAMPLES)
+            return Table(x, evaluate(owner, name, x)) if high > low else float(evaluate(owner, name, low))
+        except ModelError:
+            return "a Python function"
+
+    def value(self, value: Any, owner: Description | None, name: str) -> str:
+        if isinstance(value, bool | np.bool_):
+            return str(value).lower()
+        if isinstance(value, numbers.Real):
+            return toml_number(float(value))
+        if isinstance(value, str):
+            return toml_text(value)
+        if isinstance(value, Point) and value.part is None:
+            return self.value(value.where, owner, name)
+        if isinstance(value, Point | Part) or (isinstance(value, Travel) and value in self.names.of):
+            return toml_text(self.reference(value, owner, name))
+        if isinstance(value, Description):
+            kind = [f"type = {toml_text(type(value).__name__)}"] * (type(value) is not Travel)
+            return f"{{ {', '.join([*kind, *self.entries(value, owner or Description())])} }}".replace("{  }", "{}")
+        if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
+            return f"{{ {', '.join(f'{toml_key(key)} = {self.value(value[key], owner, name)}' for key in value)} }}"
+        if isinstance(value, tuple | list | np.ndarray):
+            items = [self.value(item, owner, name) for item in value]
+            rows = [", ".join(items[i : i + 8]) for i in range(0, len(items), 8)]
+            return f"[{''.join(rows)}]" if len(rows) < 2 else "[\n    " + ",\n    ".join(rows) + ",\n]"
+        if self.span is not None:
+            return toml_text(f"a Python {type(value).__name__}")
+        what = "a Python function" if callable(value) else f"a {type(value).__name__}"
+        remedy = "Give a Table, Polynomial or Sine" if callable(value) else "Give numbers, text, points or parts"
+        raise ModelError(f"{owner}: {name} is {what}, which a model file can't hold. {remedy}.", argument=name)
+
+    def reference(self, value: Point | Part | Travel, owner: Description | None, name: str) -> str:
+        target = value.part if isinstance(value, Point) else value
+        if target not in self.names.of and self.span is None:
+            cause = f"{name} is {value}, which lies inside another part that has no attribute for it"
+            raise ModelError(f"{owner}: {cause}, so a file can't name it. Make it a public attribute.", argument=name)
+        head = self.names.of.get(target) or str(target)
+        if not isinstance(value, Point) or value.where is None:
+            return head
+        where = value.where
+        if isinstance(where, str):
+            return f"{head}.{where}"
+        if isinstance(where, Travel):
+            return f"{head}.at({self.names.of[where]})"
+        for end in ("start", "end"):
+            if getattr(target, end, None) == value:
+                return f"{head}.{end}"
+        return f"{head}.at({', '.join(toml_number(float(x)) for x in np.atleast_1d(where))})"
+
+
+def _flat(values: Iterable[Any]) -> list[Any]:
+    return [item for value in values for item in (value if isinstance(value, tuple | list) else [value])]
