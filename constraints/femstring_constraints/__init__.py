@@ -1,6 +1,7 @@
 """What joins and loads members and bodies: supports, joints, springs, contacts, vehicles and cords."""
 
 from femstring_constraints.contact import MovingContact
+from femstring_constraints.cords.pulley import Pulley
 from femstring_constraints.joints import Hinge, Link, Weld
 from femstring_constraints.loads import Force, LineLoad, Moment, MovingForce
 from femstring_constraints.masses import AttachedMass, MovingMass
@@ -28,6 +29,7 @@ __all__ = [
     "MovingTrain",
     "Pin",
     "Profile",
+    "Pulley",
     "Roller",
     "Spring",
     "SprungMass",

@@ -1,0 +1,1 @@
+"""Massless cords, and the pulleys that they run over."""
