@@ -34,6 +34,7 @@ _HOMES = {
     "exact_modes": "femstring.references.exact",
     "galerkin": "femstring.references.galerkin",
     "green_modes": "femstring.references.green",
+    "BodiesOnBeam": "femstring.references.green",
     "StringGroups": "femstring.references.groups",
     "travelling_waves": "femstring.references.waves",
     "cord_equations": "femstring.rigging",
@@ -103,6 +104,7 @@ if TYPE_CHECKING:
     from femstring.references.comparison import compare as compare
     from femstring.references.exact import exact_modes as exact_modes
     from femstring.references.galerkin import galerkin as galerkin
+    from femstring.references.green import BodiesOnBeam as BodiesOnBeam
     from femstring.references.green import green_modes as green_modes
     from femstring.references.groups import StringGroups as StringGroups
     from femstring.references.waves import travelling_waves as travelling_waves

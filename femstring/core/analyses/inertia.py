@@ -158,7 +158,7 @@ def _eliminate(starts: Ints, columns: Ints, values: Floats, scales: Floats, room
             if p != q:
                 _release(front, held, slots, size, min(p, q))
                 size -= 1
-    return negatives, logarithm + math.log(product), singular
+    return negatives, logarithm + math.log(product) if singular < 0 else -math.inf, singular
 
 
 class Pattern:

@@ -1,0 +1,237 @@
+"""From a composed system to its network. A part with no exact form is refused by name.
+
+Where a load acts through something that can swing (a point off a body's centre, a link, a spring along its own line),
+it stiffens or softens the system. The network is then taken about the static equilibrium, as `modes` is.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import femstring_constraints as joints
+from femstring.core.arrays import Pair
+from femstring.core.description.functions import evaluate
+from femstring.core.description.parts import Member, Part
+from femstring.core.description.points import Point, to_point
+from femstring.core.description.system import System, all_parts
+from femstring.core.results.result import Result
+from femstring.references.exact.members import add_member, has_exact_form, no_exact_form
+from femstring.references.exact.network import Body, Form, Motion, Network, Row, Term, combine, located
+from femstring_elements import PointMass, RigidBody, Route, String
+
+AXES = (1.0, 0.0), (0.0, 1.0)
+LOADS = joints.Force, joints.Moment, joints.LineLoad, joints.MovingForce, joints.MovingTrain
+
+
+def read_network(system: System, analysis: str, stations: dict[Part, list[float]] | None = None) -> Network:
+    """``stations`` are further places on members that are to have nodes."""
+    parts, network = all_parts(system), Network()
+    places: dict[Part | None, list[float]] = defaultdict(list, stations or {})
+    methods = {part: _method(part, analysis) for part in (*system.parts, *parts) if not has_exact_form(part)}
+    for part in methods:
+        for claim in () if isinstance(part, LOADS) else part.claims():
+            if isinstance((point := located(claim.point)).where, float):
+                places[point.part].append(point.where)
+    for part in parts:
+        if part not in methods:
+            add_member(network, part, places[part], analysis)
+    reader = _Reader(network, system, parts)
+    for part in filter(methods.__contains__, parts):
+        methods[part](reader, part)
+    network.find_spare_rows()
+    return network
+
+
+def _method(part: Part, analysis: str) -> Callable[[_Reader, Any], None]:
+    kind = next((kind for kind in _METHODS if isinstance(part, kind) and type(part).build is kind.build), None)
+    if kind is None:
+        raise no_exact_form(part, analysis)
+    for name in ("damping", "friction", "half_spacing"):
+        if getattr(part, name, 0):
+            raise no_exact_form(part, analysis, f"its {name}")
+    if kind is joints.MovingMass and not part.arguments["travel"].curve.is_constant:
+        raise no_exact_form(part, analysis, "a mass that travels")
+    return _METHODS[kind]
+
+
+def _swings(point: Point) -> bool:
+    """Whether the point moves on a circle."""
+    return _spins(point.part) and isinstance(point.where, tuple) and any(point.where)
+
+
+def _spins(part: Part | None) -> bool:
+    return isinstance(part, RigidBody) and "rotation" in part.free and not part.small_rotation
+
+
+def _is_curved(part: Part) -> bool:
+    """Whether a force through the part has a geometric stiffness."""
+    points = [located(claim.point) for claim in part.claims()]
+    along_itself = isinstance(part, joints.Link) or (isinstance(part, joints.Spring) and part.direction is None)
+    return along_itself or any(map(_swings, points)) or (isinstance(part, joints.Weld) and _spins(points[0].part))
+
+
+def _is_load(part: Part) -> bool:
+    moved = isinstance(part, joints.Drive) and any((part.x, part.y, part.rotation))
+    pressed = getattr(part, "preload", 0) or getattr(part, "axial_force", 0)
+    return bool(moved or pressed or isinstance(part, (String, *LOADS)))
+
+
+class _Reader:
+    """One method for each kind of lumped part."""
+
+    def __init__(self, network: Network, system: System, parts: list[Part]) -> None:
+        self.network, self.gravity = network, system.gravity
+        self.state: Result | None = None
+        if (any(self.gravity) or any(map(_is_load, parts))) and any(map(_is_curved, parts)):
+            from femstring.core.analyses.modes import equilibrium
+
+            self.state = equilibrium(system)
+
+    def motion(self, point: Any) -> Motion:
+        return self.network.motion(located(to_point(point)))
+
+    def turn(self, part: Part, point: Any) -> Form:
+        if (turn := self.motion(point).turn) is None:
+            remedy = "Use a Pin or a Hinge there, or put it on a Beam or a RigidBody."
+            raise part.fault(f"it needs a moment at {point}, which can't carry one. {remedy}")
+        return turn
+
+    def stiffen(self, part: Part, form: Form, size: float) -> None:
+        if form and size:
+            self.network.stiffnesses.append(Term(form, size, part))
+
+    def push(self, part: Part, point: Any, force: Any) -> None:
+        """A dead force F on an arm r from a body's centre resists its turning with F·r."""
+        if _swings(point := located(to_point(point))):
+            arm = self.network.arm(point)
+            self.stiffen(part, self.turn(part, point), float(force[0] * arm[0] + force[1] * arm[1]))
+
+    def exert(self, part: Any) -> None:
+        """`push` for the static force of a support on its point, or of a connector on both of its."""
+        pairs = [(part.b, 1), (part.a, -1)] if hasattr(part, "b") else [(part.point, 1)]
+        for point, sign in pairs:
+            if self.state is not None and _swings(located(point)):
+                self.push(part, point, sign * self.state.force(part))
+
+    def place(self, point: Any) -> Pair:
+        if self.state is None:
+            return self.network.position(located(to_point(point)))
+        x, y = self.state.position(point)
+        return float(x), float(y)
+
+    def inertia(self, part: Part, motion: Motion, mass: float, inertia: float) -> None:
+        terms = [Term(motion.x, mass, part, AXES[0]), Term(motion.y, mass, part, AXES[1])]
+        self.network.masses += [
+            term for term in [*terms, Term(motion.turn or {}, inertia, part)] if term.form and term.size
+        ]
+
+    def body(self, body: Any) -> None:
+        x, y, turn = (
+            {self.network.coordinate(body): 1.0} if axis in body.free else {} for axis in ("x", "y", "rotation")
+        )
+        centre, angle = Motion(x, y, turn if isinstance(body, RigidBody) else None), getattr(body, "angle", 0.0)
+        if self.state is not None and _spins(body):
+            angle += float(self.state.rotation(body))
+        self.network.bodies[body] = Body(centre, body.position if self.state is None else self.place(body), angle)
+        self.inertia(body, centre, body.mass, getattr(body, "inertia", 0.0))
+
+    def mass(self, part: Any) -> None:
+        if part.inertia:
+            self.turn(part, located(Point(part)))
+        self.inertia(part, self.motion(part), part.mass, part.inertia)
+        self.push(part, part, [part.mass * g for g in self.gravity])
+
+    def support(self, part: Any) -> None:
+        motion, turns = self.motion(part.point), isinstance(part, joints.Clamp)
+        directions: list[Pair] = list(AXES)
+        if isinstance(part, joints.Roller):
+            directions = [_unit((-part.along[1], part.along[0]))]
+        elif isinstance(part, joints.Drive):
+            directions = [axis for axis, given in zip(AXES, (part.x, part.y), strict=True) if given is not None]
+            turns = part.rotation is not None
+        self.network.rows += [Row(motion.along((x, y)), 0.0, part, (-x, -y, 0.0)) for x, y in directions]
+        if turns:
+            self.network.rows.append(Row(self.turn(part, part.point), 0.0, part, (0.0, 0.0, -1.0)))
+        self.exert(part)
+
+    def apart(self, part: Any, direction: Pair) -> Form:
+        """(u_a - u_b)·direction."""
+        return combine((1, self.motion(part.a).along(direction)), (-1, self.motion(part.b).along(direction)))
+
+    def twist(self, part: Any) -> Form:
+        return combine((1, self.turn(part, part.a)), (-1, self.turn(part, part.b)))
+
+    def hinge(self, part: Any) -> None:
+        self.network.rows += [Row(self.apart(part, axis), 0.0, part, (*axis, 0.0)) for axis in AXES]
+        self.exert(part)
+
+    def weld(self, part: Any) -> None:
+        ends, turn = [located(part.a), located(part.b)], self.turn(part, part.a)
+        circles = _spins(ends[0].part) and not any(map(_is_linear, ends))
+        (xa, ya), (xb, yb) = map(self.place if circles else self.built, ends)
+        for axis, lever in zip(AXES, (ya - yb, xb - xa), strict=True):
+            self.network.rows.append(Row(combine((1, self.apart(part, axis)), (lever, turn)), 0.0, part, (*axis, 0.0)))
+        self.network.rows.append(Row(self.twist(part), 0.0, part, (0.0, 0.0, 1.0)))
+        self.exert(part)
+        if self.state is not None and circles:
+            self.stiffen(part, turn, -float(self.state.force(part) @ (xb - xa, yb - ya)))
+
+    def built(self, point: Point) -> Pair:
+        if not isinstance(body := point.part, PointMass | RigidBody):
+            return self.network.position(point)
+        dx, dy = body.offset(point.where) if isinstance(body, RigidBody) else (0.0, 0.0)  # type: ignore[arg-type]
+        return body.position[0] + dx, body.position[1] + dy
+
+    def line(self, part: Any) -> None:
+        """A spring or a link. Along its own line, a tension T also resists a sideways motion with T / length."""
+        stiffness, direction = getattr(part, "stiffness", math.inf), getattr(part, "direction", None)
+        if direction is None:
+            (xa, ya), (xb, yb) = self.place(part.a), self.place(part.b)
+            if (length := math.hypot(xa - xb, ya - yb)) <= 1e-12 * math.hypot(xa, ya):
+                raise part.fault(
+                    "its ends coincide, so it has no direction. Give a Spring a direction, or use a Hinge."
+                )
+            direction = (xa - xb) / length, (ya - yb) / length
+            if self.state is not None:
+                across = self.apart(part, (-direction[1], direction[0]))
+                self.stiffen(part, across, float(self.state.tension(part)) / length)
+        if stiffness:
+            direction = _unit(direction)
+            self.network.rows.append(Row(self.apart(part, direction), 1 / stiffness, part, (*direction, 0.0)))
+            self.network.lines.add(part)
+        self.exert(part)
+
+    def torsion(self, part: Any) -> None:
+        if twist := part.stiffness and self.twist(part):
+            self.network.rows.append(Row(twist, 1 / part.stiffness, part, (0.0, 0.0, 1.0)))
+
+    def force(self, part: Any) -> None:
+        history = 1.0 if part.history is None else float(evaluate(part, "history", 0.0))
+        self.push(part, part.point, [history * share for share in part.force])
+
+    def nothing(self, part: Part) -> None:
+        """A route only says where riders go, and a load on a linear member changes no frequency."""
+
+
+def _is_linear(point: Point) -> bool:
+    return isinstance(point.part, Member) or getattr(point.part, "small_rotation", False)
+
+
+def _unit(direction: Pair) -> Pair:
+    return direction[0] / math.hypot(*direction), direction[1] / math.hypot(*direction)
+
+
+_METHODS: dict[type[Part], Callable[[_Reader, Any], None]] = {
+    **dict.fromkeys((Route, *LOADS), _Reader.nothing),
+    **dict.fromkeys((PointMass, RigidBody), _Reader.body),
+    **dict.fromkeys((joints.AttachedMass, joints.MovingMass), _Reader.mass),
+    **dict.fromkeys((joints.Pin, joints.Clamp, joints.Roller, joints.Drive), _Reader.support),
+    **dict.fromkeys((joints.Spring, joints.Link), _Reader.line),
+    joints.Hinge: _Reader.hinge,
+    joints.Weld: _Reader.weld,
+    joints.TorsionSpring: _Reader.torsion,
+    joints.Force: _Reader.force,
+}

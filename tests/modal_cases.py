@@ -1,0 +1,89 @@
+"""Systems of bodies on beams, for the tests of modes and for the verification table."""
+
+import numpy as np
+from reference_values import CASES
+from scipy.optimize import brentq
+
+import femstring as fs
+
+UP = (0, 1)
+SUPPORTS = {"C": fs.Clamp, "S": fs.Pin}
+
+
+def span(ends="CF", length=1, EI=1, mass_per_length=1, gravity=0, **options):
+    """A system with one level beam, whose ends are clamped (C), simply supported (S) or free (F)."""
+    system = fs.System(gravity)
+    beam = system.add(fs.Beam((0, 0), (length, 0), EI=EI, mass_per_length=mass_per_length, **options))
+    for end, point in zip(ends, (beam.start, beam.end), strict=True):
+        if end != "F":
+            system.add(SUPPORTS[end](point))
+    return system, beam
+
+
+def add_sprung_mass(system, point, m, k, **options):
+    body = system.add(fs.PointMass(mass=m, position=(0, 1), free=("y",)))
+    system.add(fs.Spring(body, point, stiffness=k, direction=UP, **options))
+    return body
+
+
+def add_two_spring_body(system, beam, m, J, k1, k2, x1, x2, a1, a2):
+    body = system.add(fs.RigidBody(mass=m, inertia=J, position=(x1 + a1, 0.1), free=("y", "rotation")))
+    system.add(fs.Spring(body.at(-a1, 0), beam.at(x1), stiffness=k1, direction=UP))
+    system.add(fs.Spring(body.at(a2, 0), beam.at(x2), stiffness=k2, direction=UP))
+    return body
+
+
+def reference_systems(elements=None):
+    """Each reference case of bodies on a beam: its name, its system and its frequencies in rad/s."""
+    for name, case in CASES.items():
+        model = case["model"]
+        if name.startswith(("two-dof-body", "three-two-dof-bodies", "sprung")):
+            EI = model["E"] * model["I"]
+            system, beam = span(model["ends"], model["L"], EI, model["mass_per_length"], elements=elements)
+            for one in model["attachments"]:
+                if "J" in one:
+                    add_two_spring_body(system, beam, **one)
+                else:
+                    add_sprung_mass(system, beam.at(one["x"]), one["m"], one["k"])
+            yield name, system, np.array(case["values"]["omega_rad_s_computed"])
+    for row in CASES["laura-tip-mass"]["values"]:
+        system, beam = span(elements=elements)
+        system.add(fs.AttachedMass(beam.end, mass=row["tip_mass"]))
+        yield f"laura-tip-mass {row['tip_mass']}", system, np.array(row["betaL_computed"]) ** 2
+
+
+def bare_omega(ends, count):
+    """The elastic frequencies of a unit beam, from its frequency equation."""
+
+    def sech(x):
+        return 2 * np.exp(-x) / (1 + np.exp(-2 * x))
+
+    first, equation = {
+        "CF": (0.5, lambda x: np.cos(x) + sech(x)),
+        "CC": (1.5, lambda x: np.cos(x) - sech(x)),
+        "FF": (1.5, lambda x: np.cos(x) - sech(x)),
+        "SS": (1.0, np.sin),
+    }.get(ends, (1.25, lambda x: np.sin(x) - np.cos(x) * np.tanh(x)))
+    return np.array([brentq(equation, x - 1, x + 1, xtol=1e-15) for x in (first + np.arange(count)) * np.pi]) ** 2
+
+
+def krenk(a, c, elements=None):
+    """A unit taut string with a grounded dashpot."""
+    system = fs.System(gravity=0)
+    string = system.add(fs.String((0, 0), (1, 0), mass_per_length=1, tension=1, elements=elements))
+    system.add(fs.Pin(string.start))
+    system.add(fs.Pin(string.end))
+    if c:
+        system.add(fs.Spring(string.at(a), (a, -1), stiffness=0, damping=c, direction=UP))
+    return system, string
+
+
+def many_bodies(count):
+    """A simple span under ``count`` unlike bodies, each on two springs."""
+    system, beam = span("SS", 10, 2e7, 100)
+    random, pitch = np.random.default_rng(1), 10 / count
+    for i in range(count):
+        m, k1, k2 = random.uniform(5, 20), *random.uniform(1e4, 1e6, 2)
+        x = (i + 0.2) * pitch
+        add_two_spring_body(system, beam, m, m * pitch**2 / 8, k1, k2, x, x + 0.6 * pitch, 0.25 * pitch, 0.35 * pitch)
+    return system
