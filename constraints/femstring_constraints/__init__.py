@@ -1,6 +1,7 @@
 """What joins and loads members and bodies: supports, joints, springs, contacts, vehicles and cords."""
 
 from femstring_constraints.contact import MovingContact
+from femstring_constraints.cords.cord import Cord
 from femstring_constraints.cords.pulley import Pulley
 from femstring_constraints.joints import Hinge, Link, Weld
 from femstring_constraints.loads import Force, LineLoad, Moment, MovingForce
@@ -16,6 +17,7 @@ __all__ = [
     "AttachedMass",
     "Clamp",
     "Coach",
+    "Cord",
     "Drive",
     "Force",
     "HalfCar",
