@@ -1,0 +1,196 @@
+"""From the arguments of ``result.plot`` to charts: what was asked for, and what each kind of result shows unasked."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from femstring.core.arrays import Ints
+from femstring.core.description.arguments import checked, is_quantity, to_choice, to_flag, to_integer, to_number
+from femstring.core.description.parts import Part, Way
+from femstring.core.description.points import Point, to_point
+from femstring.core.errors import ModelError, listing, nearest
+from femstring.core.results.result import UNITS
+from femstring.files.results.series import both_sides
+from femstring.pictures import diagrams, drawings, graphs
+from femstring.pictures.chart import Chart
+from femstring.pictures.reading import Reader
+
+KINDS = {
+    "shape": ((None, "time", "mode", "hertz"), ("quantity", "row", "scale", "labels")),
+    "diagram": ((None, "time", "mode", "hertz"), ("quantity", "row", "component", "since")),
+    "history": (("time",), ("quantity", "component", "since")),
+    "spectrum": (("time",), ("quantity", "component")),
+    "path": (("time",), ()),
+    "energy": (("time",), ()),
+    "envelope": (("time", "hertz"), ("quantity", "component", "since")),
+    "map": (("time", "hertz"), ("quantity", "component", "since")),
+    "bode": (("hertz",), ("quantity", "component")),
+}
+"""For each kind of plot, the axes of the results that have it, and its options. "row" is the axis's own name."""
+
+OPTIONS = ("kind", "quantity", "component", "since", "time", "mode", "hertz", "scale", "labels")
+INNER = ("moment", "shear", "tension")
+MOST_MODES, MOST_CURVES = 6, 6  # Shown unasked.
+
+
+def refuse_unknown(owner: str, options: Mapping[str, Any], known: Sequence[str]) -> None:
+    for name in options:
+        if name not in known:
+            raise ModelError(f"{owner}: it takes no {name}. {nearest(name, known)}", argument=name)
+
+
+def rows_at(reader: Reader, owner: str, given: Any) -> Ints:
+    """The rows for some modes, counted from 1, or the samples nearest to some times or frequencies."""
+    axis = reader.result.axis or ""
+    items = list(given) if np.ndim(given.magnitude if is_quantity(given) else given) else [given]
+    if not items:
+        raise ModelError(f"{owner}: {axis} is empty. Give at least one, or leave it out.", argument=axis)
+    if axis == "mode":
+        return np.array([checked(owner, axis, to_integer, item, 1, len(reader.hertz)) - 1 for item in items])
+    known, unit = (reader.times, "s") if axis == "time" else (reader.hertz, "Hz")
+    values = [checked(owner, axis, to_number, item, unit) for item in items]
+    slack = 1e-9 * abs(known).max()
+    for value in values:
+        if not known.min() - slack <= value <= known.max() + slack:
+            cause = f"{axis} is {value:g}, outside the result. Give one from {known.min():g} to {known.max():g}"
+            raise ModelError(f"{owner}: {cause}.", argument=axis)
+    return np.array([abs(known - value).argmin() for value in values])
+
+
+class Request:
+    """The checked arguments of one plot."""
+
+    def __init__(self, reader: Reader, what: Sequence[Any], options: Mapping[str, Any]) -> None:
+        self.reader, self.axis = reader, reader.result.axis
+        given = {name: value for name, value in options.items() if value is not None}
+        self.targets = list(dict.fromkeys(map(self._target, _flattened(what))))
+        words = given.get("quantity", ())
+        words = words if isinstance(words, list | tuple) else [words]
+        self.quantities: list[str] = [checked("plot", "quantity", to_choice, word, UNITS) for word in words]
+
+        def option(name: str, *convert: Any, **bounds: Any) -> Any:
+            return checked("plot", name, convert[0], given[name], *convert[1:], **bounds) if name in given else None
+
+        self.component: str | None = option("component", to_choice, ("x", "y"))
+        self.since: str = option("since", to_choice, ("built", "start")) or "built"
+        self.scale: float | None = option("scale", to_number, "", above=0)
+        self.labels: bool | None = option("labels", to_flag)
+        self.rows = rows_at(reader, "plot", given[self.axis]) if self.axis in given else None
+        self.kind: str = option("kind", to_choice, KINDS) or self._usual_kind(given)
+        self._check(given)
+
+    def _target(self, item: Any) -> Point | Part:
+        system = self.reader.result.system
+        if isinstance(item, str):
+            if item in (*KINDS, *UNITS) and all(part.name != item for part in system):
+                word = "kind" if item in KINDS else "quantity"
+                raise ModelError(
+                    f"plot: the system has no part named {item!r}. For that {word}, write {word}={item!r}."
+                )
+            item = system[item]
+        return item if isinstance(item, Part) else checked("plot", "what to plot", to_point, item)  # type: ignore[no-any-return]
+
+    def _usual_kind(self, given: Mapping[str, Any]) -> str:
+        is_inner = any(quantity in INNER for quantity in self.quantities)
+        if self.targets:
+            is_along = all(isinstance(target, Way) for target in self.targets)
+        else:
+            is_along = is_inner and bool(self._having(self.quantities[0]))
+        if self.axis in (None, "mode") or self.rows is not None or "scale" in given:
+            has_several = self.rows is not None and len(self.rows) > 1 and self.axis != "mode"
+            return "diagram" if is_along or (has_several and not self.targets) else "shape"
+        if is_along:
+            return "envelope" if is_inner else "map"
+        return "history" if self.axis == "time" else "bode"
+
+    def _check(self, given: Mapping[str, Any]) -> None:
+        axes, options = KINDS[self.kind]
+        analysis = self.reader.result.analysis
+        if self.axis not in axes:
+            others = ", ".join(kind for kind, (axes, _) in KINDS.items() if self.axis in axes)
+            raise ModelError(f"plot: a result of {analysis} has no {self.kind}. Use one of: {others}.", argument="kind")
+        for name in given:
+            is_used = ("row" if name == self.axis else name) in ("kind", *options)
+            if not is_used or (name == "since" and self.axis != "time"):
+                cause = f"{name} has no use in the {self.kind} of a result of {analysis}"
+                raise ModelError(f"plot: {cause}. Leave it out, or give another kind.", argument=name)
+
+    def _having(self, quantity: str) -> list[Way]:
+        """The members that the result kept whole, and that have the quantity."""
+        reader = self.reader
+        return [way for way in reader.whole if both_sides(reader.result, quantity, way.at(0.0))]
+
+    def charts(self) -> list[Chart]:
+        reader = self.reader
+        if self.kind == "shape":
+            return [self._shape()]
+        if self.kind in ("diagram", "envelope", "map"):
+            return [self._along(quantity) for quantity in self.quantities or ["displacement"]]
+        if self.kind == "energy":
+            if self.targets:
+                raise ModelError("plot: the energy is that of the whole system. Leave out the points and parts.")
+            return graphs.energies(reader)
+        quantities = ["position"] if self.kind == "path" else self.quantities
+        targets = [reader.middle(item) if isinstance(item, Way) else item for item in self.targets]
+        targets = targets or reader.usual_targets(quantities, MOST_CURVES)
+        if self.kind == "path":
+            return graphs.paths(reader, targets)
+        draw = {"history": graphs.histories, "spectrum": graphs.spectra, "bode": graphs.bode}[self.kind]
+        return draw(reader, graphs.panels(reader, targets, quantities, self.component, self.since))
+
+    def _rows(self) -> Ints:
+        if self.rows is not None:
+            return self.rows
+        if self.axis == "mode":
+            return np.arange(min(len(self.reader.hertz), MOST_MODES))
+        return np.array([self.reader.peak_row()])
+
+    def _shape(self) -> Chart:
+        reader, rows = self.reader, self._rows()
+        if len(rows) > 1 and self.axis != "mode":
+            raise ModelError(
+                f"plot: a shape shows one {self.axis}. Give one, or use kind='diagram'.", argument=self.axis
+            )
+        vectors = ("displacement", "velocity", "acceleration")
+        quantities = self.quantities
+        if reader.result.analysis == "kinematics" and not quantities and not self.targets and not self.scale:
+            quantities = reader.moving(vectors)[:1]
+        elif quantities == ["displacement"]:
+            quantities = []
+        if quantities:
+            if len(quantities) > 1 or quantities[0] not in vectors or reader.is_linear or self.targets or self.scale:
+                cause = f"{listing(quantities)} can't be drawn on the shape with these arguments"
+                raise ModelError(f"plot: {cause}. Give a member for its diagram, or ask the result for the value.")
+            return drawings.arrows(reader, int(rows[0]), quantities[0], self.labels)
+        if self.axis == "mode":
+            if self.targets:
+                raise ModelError("plot: a mode's shape shows the whole system. Give members for a diagram, or nothing.")
+            return drawings.mode_shapes(reader, rows, self.scale, self.labels)
+        points = [checked("plot", "what to mark on a shape", to_point, item) for item in self.targets]
+        return drawings.shape(reader, int(rows[0]), self.scale, self.labels, points)
+
+    def _along(self, quantity: str) -> Chart:
+        for item in self.targets:
+            if not isinstance(item, Way):
+                raise ModelError(f"plot: a {self.kind} runs along members, and {item} is not one. Give a member.")
+        ways = [item for item in self.targets if isinstance(item, Way)] or self._having(quantity)
+        if not ways:
+            raise self.reader.lacks(quantity, "any whole member")
+        if self.kind == "map" and not self.targets and diagrams.in_line(ways) is None:
+            ways = [max(ways, key=lambda way: way.extent)]
+        along = diagrams.Along(self.reader, ways, quantity, self.component, self.since)
+        if self.kind == "diagram":
+            return diagrams.diagram(along, self._rows())
+        return diagrams.envelope(along) if self.kind == "envelope" else diagrams.space_time(along)
+
+
+def _flattened(what: Sequence[Any]) -> list[Any]:
+    """A list of points and parts may stand for its items. A pair of numbers is a point."""
+
+    def is_list(item: Any) -> bool:
+        return isinstance(item, list | tuple) and all(isinstance(one, Point | Part | str) for one in item)
+
+    return [one for item in what for one in (item if is_list(item) else [item])]

@@ -1,0 +1,38 @@
+"""The report: one HTML file that needs no network, with all that a colleague needs to judge a result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import femstring
+from femstring.core.description.arguments import checked, to_list
+from femstring.core.results.result import Result
+from femstring.files.atomic import write_text
+from femstring.pictures.chart import plain
+from femstring.pictures.pages import page, tag
+from femstring.pictures.reading import Reader
+from femstring.report.sections import sections
+
+__all__ = ["write_report"]
+
+
+def write_report(
+    result: Result,
+    path: Path,
+    *,
+    title: str | None = None,
+    model_text: str | None = None,
+    warnings: Iterable[object] | None = None,
+) -> None:
+    """``model_text`` is the model file that was run, and ``warnings`` are messages to show at the top."""
+    given = [warnings] if isinstance(warnings, str) else warnings
+    listed = [] if given is None else checked("result.write", "warnings", to_list, given, "a list of messages")
+    messages = dict.fromkeys(str(getattr(one, "message", one)) for one in [*listed, *getattr(result, "warnings", ())])
+    parts = {name: html for name, html in sections(Reader(result), list(messages), model_text) if html}
+    title = plain(title or f"Result of {result.analysis}", 200)
+    links = "".join(tag("a", name, f'href="#{name.lower()}"') for name in parts)
+    head = f"<header>{tag('h1', title)}{tag('p', repr(result)[1:-1])}<nav>{links}</nav></header>\n"
+    body = "".join(f'<section id="{name.lower()}">{tag("h2", name)}{html}</section>\n' for name, html in parts.items())
+    signs = "x is to the right, y upward, angles anticlockwise, and sagging moments positive. Units are shown as SI."
+    write_text(path, page(title, head + body + tag("footer", f"Made by femstring {femstring.__version__}. {signs}")))
