@@ -109,6 +109,8 @@ def _bearing(p: fp.Floats, x: fp.Floats, g: fp.Floats, H: fp.Floats) -> float:
 
 
 class RiderPiece(fp.Piece):
+    named = ("rear", "front")
+
     def __init__(self, builder: fp.Builder, rider: MovingMass) -> None:
         self.builder, self.rider, self.member = builder, rider, builder.piece(rider.member)
         self.turns, self.linear = self.member.turns or bool(rider.half_spacing), self.member.linear

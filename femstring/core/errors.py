@@ -5,12 +5,19 @@ from __future__ import annotations
 import difflib
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 
 class ModelError(ValueError):
-    """The description is wrong. ``argument`` is the argument at fault, where there is one."""
+    """The description is wrong. ``argument`` is the argument at fault, where there is one.
+
+    If it only showed in the course of a run, ``partial`` is the result so far.
+    """
+
+    partial: Any = None
 
     def __init__(self, message: str, *, argument: str | None = None) -> None:
         super().__init__(message)
@@ -29,8 +36,25 @@ class ModelWarning(UserWarning):
     """The answer is in doubt."""
 
 
+_held: ContextVar[list[str] | None] = ContextVar("held_warnings", default=None)
+
+
+@contextmanager
+def held_warnings() -> Iterator[list[str]]:
+    """Collect this thread's warnings in a list, instead of issuing them."""
+    held: list[str] = []
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)
+
+
 def warn(message: str) -> None:
     """Issue a `ModelWarning` that points at the user's own line."""
+    if (held := _held.get()) is not None:
+        held.append(message)
+        return
     level, frame = 2, sys._getframe(1)
     while frame.f_back is not None and str(frame.f_globals.get("__name__")).startswith("femstring"):
         level, frame = level + 1, frame.f_back

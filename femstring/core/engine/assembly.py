@@ -237,6 +237,8 @@ def measure_margins(rows: Rows, s: State) -> bool:
             margin = nil_force + abs(x[rows.limit[k]]) - abs(force)
         elif rows.kind[k] == L.FRICTION:
             margin = nil_rate + (s.v[slot] if status == L.FORWARD else -s.v[slot])
+        if status == L.TIED and abs(x[slot] - rows.rest[k] - rows.imposed[k]) > 1e3 * nil_gap:
+            margin = -1.0  # It is redundant no longer.
         rows.margin[k] = margin
         due |= margin < 0.0
     for k in range(len(rows.watched)):

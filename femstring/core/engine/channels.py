@@ -136,20 +136,20 @@ def replay(
     c: Channels,
     state: Floats,
     slots: Array,
-    columns: Array,
-    kept: tuple[Floats, Floats, Floats],
+    kept_x: Floats,
+    kept_v: Floats,
+    kept_a: Floats,
     wanted: Array,
     found: Floats,
     nudge: float,
+    starts: bool,
 ) -> None:
-    """Evaluate all the channels at each kept sample, from the inputs ``slots``, which were kept in ``columns``."""
+    """Evaluate all the channels at each kept sample of the inputs ``slots``. The start is seen from after it."""
     size = len(state) // 3
     x, v, a = vector(state, 0, size), vector(state, size, size), vector(state, 2 * size, size)
-    for sample in range(len(kept[0])):
+    for sample in range(len(kept_x)):
         for i in range(len(slots)):
-            x[slots[i]] = kept[0][sample, columns[i]]
-            if columns[i] < kept[1].shape[1]:
-                v[slots[i]], a[slots[i]] = kept[1][sample, columns[i]], kept[2][sample, columns[i]]
-        advance(c, x, v, a, -nudge if sample else nudge, size - size, len(c.table))
+            x[slots[i]], v[slots[i]], a[slots[i]] = kept_x[sample, i], kept_v[sample, i], kept_a[sample, i]
+        advance(c, x, v, a, nudge if starts and not sample else -nudge, size - size, len(c.table))
         for i in range(len(wanted)):
             found[i, 0, sample], found[i, 1, sample], found[i, 2, sample] = x[wanted[i]], v[wanted[i]], a[wanted[i]]

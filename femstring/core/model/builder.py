@@ -12,7 +12,7 @@ import numpy as np
 from femstring.core.arrays import Floats, Ints, Pair
 from femstring.core.description.curves import Curve
 from femstring.core.description.functions import Sine, as_curve
-from femstring.core.description.parts import Claim, Part
+from femstring.core.description.parts import Claim, Part, Way
 from femstring.core.description.points import Point, PointLike, to_point
 from femstring.core.description.travel import Travel
 from femstring.core.engine import layout as L
@@ -41,6 +41,7 @@ class Builder(Graph):
         self.moving = setting.until > setting.time
         self.part = parts[0]  # the one being built
         self.reach = 1.0  # the size of the whole system
+        self.built = 0  # how many slots the physics took; later ones only answer questions
         self.shared: dict[Any, Any] = {}  # for parts of one kind that must act together
         self.bare_hertz: Callable[[Part], Floats]  # the first three frequencies of the bare structure around a member
         self.pieces: dict[Part, Piece] = {}
@@ -78,9 +79,10 @@ class Builder(Graph):
     def piece(self, part: Part) -> Piece:
         """The piece of another part, which is built now if it has not been yet."""
         if part not in self.pieces:
-            if part not in self._waiting:
+            names_others = isinstance(part, Way) and part.implicit  # A route may be made just to ask about.
+            if part not in self._waiting and not names_others:
                 raise ModelError(f"{part} is not in the system that was solved. Add it with system.add(...) first.")
-            self._waiting.remove(part)
+            self._waiting.discard(part)
             asking, self.part = self.part, part
             self.pieces[part] = part.build(self) or Piece()
             self.part = asking

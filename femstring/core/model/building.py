@@ -41,6 +41,7 @@ def build_parts(parts: Sequence[Part], gravity: tuple[float, float], setting: Se
     places += [marker.origin for marker in builder.markers.values()]
     places += [claim.point.where for claim in claims if claim.point.part is None]  # type: ignore[misc]
     builder.reach = (math.hypot(*np.ptp(places, axis=0)) if places else 0.0) or 1.0
+    builder.built = builder.size
     return builder
 
 

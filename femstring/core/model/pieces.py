@@ -117,6 +117,9 @@ class Piece:
     turns = True
     """Whether its points can carry a moment."""
 
+    named: tuple[Any, ...] = ()
+    """The ``where`` of its named points, which `record` keeps along with the part."""
+
     def marker(self, where: Any) -> Marker | None:
         """One of its points."""
         return None

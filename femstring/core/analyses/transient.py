@@ -1,0 +1,108 @@
+"""The transient analysis."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from femstring.core.description.arguments import checked, to_integer, to_list, to_number
+from femstring.core.description.parts import Part
+from femstring.core.description.points import Point, to_point
+from femstring.core.description.system import System, all_parts
+from femstring.core.errors import ModelError, SolverError, held_warnings, warn
+from femstring.core.limits import MOST_STEPS
+from femstring.core.model.building import build
+from femstring.core.model.records import Setting
+from femstring.core.results.readings import as_target
+from femstring.core.results.solved import Solved
+from femstring.core.solving.pacing import default_step, paced_step
+from femstring.core.solving.running import Plan, Run, prepare
+from femstring.core.solving.starting import begin, checked_initial
+
+
+def transient(
+    system: System,
+    *,
+    duration: float,
+    step: float | None = None,
+    initial: Any = None,
+    record: Iterable[Any] | None = None,
+    every: int = 1,
+    tolerance: float | None = None,
+    frames: int = 0,
+    spectral_radius: float = 0.8,
+) -> Solved:
+    """The motion over ``duration``, by the generalized-α method, in equal steps of at most ``step``.
+
+    ``initial`` is "built", "static", an earlier result or an `Initial`. The result keeps everything, or just the
+    points and parts in ``record``, at every ``every``-th step and the last. Beside ``record``, ``frames`` keeps the
+    whole system at about that many times, in ``result.frames``. ``tolerance`` refines mesh and step until the
+    displacements in ``record`` are that accurate, relative to their peak. ``spectral_radius`` is the share that is
+    left, after each step, of a vibration too fast for the step: 1 damps nothing, and 0 damps the most.
+
+    A `SolverError`, or a ``KeyboardInterrupt``, carries the result so far as ``.partial``.
+    """
+    duration = checked("transient", "duration", to_number, duration, "s", above=0)
+    if step is not None:
+        step = checked("transient", "step", to_number, step, "s", above=0)
+        step_count("transient", duration, step)
+    plan = Plan(
+        checked_record("transient", system, record),
+        checked("transient", "every", to_integer, every),
+        checked("transient", "frames", to_integer, frames, 0, 10_000),
+        checked("transient", "spectral_radius", to_number, spectral_radius, "", minimum=0, maximum=1),
+    )
+
+    def solve(refinement: float, step: float | None) -> Solved:
+        with held_warnings() as doubts:
+            result = _solve(system, plan, duration, step, initial, refinement)
+        for doubt in {re.sub(r"(?<=[ =])-?\d[\d.e+-]*(?=[ ,.])", "", doubt): doubt for doubt in doubts[::-1]}.values():
+            warn(doubt)
+        return result
+
+    if tolerance is None:
+        return solve(1.0, step)
+    from femstring.core.analyses.refine import refine_transient
+
+    return refine_transient(solve, plan.record, tolerance, step)
+
+
+def step_count(analysis: str, duration: float, step: float) -> int:
+    """How many equal steps of at most ``step`` make up ``duration``."""
+    if duration / step > MOST_STEPS:
+        cause = f"duration over step is {duration / step:.3g} steps, above the limit of {MOST_STEPS:,}."
+        raise ModelError(f"{analysis}: {cause} Check their units.", argument="step")
+    return max(1, math.ceil(duration / step * (1 - 1e-12) - 1e-9))
+
+
+def checked_record(analysis: str, system: System, record: Any) -> tuple[Point | Part, ...] | None:
+    """The argument ``record``, with bodies, riders and trolleys as their centres."""
+    if record is None:
+        return None
+    all_parts(system)
+    alone = isinstance(record, Part | Point | str)
+    items = [record] if alone else checked(analysis, "record", to_list, record, "a list of points and parts")
+    items = [system[item] if isinstance(item, str) else item for item in items]
+    return tuple(
+        as_target(item) if isinstance(item, Part) else checked(analysis, "each entry of record", to_point, item)
+        for item in items
+    )
+
+
+def _solve(system: System, plan: Plan, duration: float, step: float | None, initial: Any, refinement: float) -> Solved:
+    state = checked_initial("transient", initial)
+    time = 0.0 if state is None else state.time
+    model = build(system, Setting(time, time + duration, step, refinement, previous=state))
+    stepper, slots = prepare(model, plan, min(step or paced_step(model), duration), duration)
+    begin(stepper.settler, initial)
+    run = Run(system, plan, stepper, slots, step_count("transient", duration, step or default_step(stepper.machine)))
+    try:
+        run.go()
+    except (SolverError, ModelError, KeyboardInterrupt) as fault:
+        fault.partial = run.result()  # type: ignore[union-attr]
+        raise
+    result = run.result()
+    assert result is not None
+    return result

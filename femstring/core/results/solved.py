@@ -1,0 +1,72 @@
+"""The result of an analysis that went through a model: it answers from kept states."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from femstring.core.arrays import Array, Floats
+from femstring.core.description.parts import Part
+from femstring.core.description.points import Point
+from femstring.core.description.system import System
+from femstring.core.errors import ModelError
+from femstring.core.model.records import Snapshot
+from femstring.core.results.history import History, NotKept
+from femstring.core.results.readings import reading_of
+from femstring.core.results.result import Energy, Result
+
+
+class Solved(Result):
+    """One state, or with an array of ``time`` many, in one history for each model that the analysis went through.
+
+    ``energies`` has a row for each sample: kinetic, potential, work and dissipated. ``state`` is the last state.
+    """
+
+    def __init__(
+        self,
+        system: System,
+        analysis: str,
+        histories: Sequence[History],
+        time: Any,
+        energies: Floats | None = None,
+        state: Snapshot | None = None,
+    ) -> None:
+        super().__init__(system, analysis)
+        self.axis, self.time = "time" if np.ndim(time) else None, time
+        self._histories, self._energies, self._state = histories, energies, state
+        self._moving: dict[Point, Any] = {}  # what a static solve was told of the sense of motion
+        self.unknowns = sum(len(block.slots) for block in histories[0].model.blocks if block.lever)
+        """How many freedoms the model has."""
+        self.step: float | None = None
+        """The time step."""
+        self.frames: Solved | None = None
+        """The whole system at a few times, if ``frames`` asked for it."""
+
+    def _read(self, quantity: str, target: Point | Part, side: str | None = None) -> Array:
+        return self._read_many(quantity, [target], side)[0]
+
+    def _read_many(self, quantity: str, targets: Sequence[Point | Part], side: str | None = None) -> list[Array]:
+        """`_read` for many targets, in one pass."""
+        values: list[list[Array]] = [[] for _ in targets]
+        for history in self._histories:
+            readings = []
+            for target in targets:
+                if (reading := reading_of(history.model, quantity, target, side)) is None:
+                    raise self._lacks(quantity, target)
+                readings.append(reading)
+            try:
+                series = iter(history.series([channel for reading in readings for channel in reading.inputs]))
+            except NotKept:
+                cause = f"its {quantity} was not kept. Add it to record, or leave record out to keep everything."
+                raise ModelError(f"{targets[0]}: {cause}", argument="record") from None
+            for found, reading in zip(values, readings, strict=True):
+                found.append(reading.combine(*islice(series, len(reading.inputs))))
+        return [np.concatenate(found) + 0.0 for found in values]
+
+    def energy(self) -> Energy:
+        if self._energies is None:
+            return super().energy()
+        return Energy(*(self._energies.T.copy() if self.axis else self._energies[0]))

@@ -1,0 +1,56 @@
+"""The default time step, and the warning for one that is too coarse."""
+
+from __future__ import annotations
+
+import math
+
+from femstring.core.engine import layout as L
+from femstring.core.errors import SolverError, warn
+from femstring.core.model.builder import Builder
+from femstring.core.solving.machine import Machine
+
+
+def paced_step(model: Builder) -> float:
+    """The longest step that the parts themselves call good."""
+    duration = model.until - model.time
+    return max(min([duration / 400, *(pace.good for pace in model.paces)]), duration / 2e6)
+
+
+def default_step(machine: Machine) -> float:
+    """`paced_step`, shortened to resolve the low modes at the start, and any swinging."""
+    from femstring.core.analyses.eigen import lowest
+    from femstring.core.analyses.linearise import linearise
+
+    model, step = machine.model, paced_step(machine.model)
+    duration, members = model.until - model.time, bool(machine.on_members.any())
+    if not machine.linear:
+        fall = math.sqrt(
+            model.reach * max(math.hypot(*model.gravity), machine.length_of(machine.a * ~machine.on_members))
+        )
+        speed = max(fall, machine.length_of(machine.v * ~machine.on_members), 1e-300)
+        step = min(step, max(model.reach / speed / 200, duration / 2e5))
+    still = Machine(model)
+    still.load(machine.snapshot())
+    still.v[:] = still.a[:] = 0.0
+    still.rows.status[~still.rigid] = L.CLOSED
+    still.rows.status[still.rubbing] = L.OPEN
+    linear, bodies = linearise(still), int((still.lever * ~still.on_members > 0).sum())
+    try:
+        squares = lowest(linear.stiffness, linear.mass, linear.is_freedom, 6 * members + min(bodies, 24))[0]
+    except (ArithmeticError, SolverError):
+        return step
+    omega = [math.sqrt(abs(square)) for square in squares if abs(square) * duration**2 > 1e-4]
+    if omega:
+        lag = math.sqrt(
+            6e-3 / max(omega[0] * duration, 1.0)
+        )  # The first mode's phase is then right to 1e-3 at the end.
+        step = min(step, max(min(lag, 0.03) / omega[0], duration / 2e6))
+        step = min(step, max((0.4 if members else 0.03) / omega[-1], duration / 1e5))
+    return step
+
+
+def warn_if_coarse(model: Builder, step: float) -> None:
+    for pace in model.paces:
+        if step > pace.coarse * (1 + 1e-9):
+            warn(f"{pace.part}: the step of {step:.3g} is too coarse for {pace.why}. Use about {pace.good:.2g}.")
+            return

@@ -1,0 +1,144 @@
+"""A model's physics as the engine's arrays."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from femstring.core.arrays import Array, Floats
+from femstring.core.engine import layout as L
+from femstring.core.engine.sorting import compress
+from femstring.core.model.builder import Builder
+from femstring.core.model.graph import Callbacks, indices
+from femstring.core.model.kernels import Kernel
+from femstring.core.model.records import Batch
+
+STIFFEST = 1e10  # A strain whose (ω h)² is above this is kept apart, since condensing it would lose too many digits.
+
+Entries = tuple[Array, Array, Floats]
+NO_ENTRIES: Entries = indices([]), indices([]), np.zeros(0)
+NOTHING = L.Sparse(indices([]), indices([0]), indices([]), np.zeros(0))
+
+
+def joined(parts: Sequence[Entries]) -> Entries:
+    """Several lists of entries as one."""
+    rows, columns, values = zip(NO_ENTRIES, *parts, strict=True)
+    whole: dict[str, Any] = {"dtype": np.uint32, "casting": "unsafe"}
+    return np.concatenate(rows, **whole), np.concatenate(columns, **whole), np.concatenate(values)
+
+
+def element_entries(slots: Array, values: Floats) -> Entries:
+    """The entries of element matrices, of shape (elements, n, n)."""
+    n, slots = slots.shape[1], slots.astype(np.uint32)
+    return slots.repeat(n), slots.repeat(n, axis=0).ravel(), values.ravel()
+
+
+def _sparse(size: int, parts: Sequence[Entries]) -> L.Sparse:
+    if not parts:
+        return NOTHING
+    start, column, value = compress(size, *joined(parts))
+    rows = (start[1:] != start[:-1]).nonzero()[0]
+    return L.Sparse(rows.astype(np.uint32), np.concatenate([start[rows], start[-1:]]), column, value)
+
+
+def entries_of(matrix: L.Sparse) -> Entries:
+    return matrix.row.repeat(matrix.start[1:] - matrix.start[:-1]), matrix.column, matrix.value
+
+
+def pack_bulk(model: Builder, size: int, step: float | None) -> tuple[L.Bulk, list[tuple[int, Entries]]]:
+    """The constant part, and its entries of the tangent by kind. With no ``step``, every strain is kept apart."""
+    given = defaultdict(list)
+    for kind, slots, values in model.constants:
+        given[kind].append(element_entries(slots, values))
+    mass, damping, stiffness = (_sparse(size, given[kind]) for kind in (L.BY_M, L.BY_C, L.BY_K))
+    fixed = [(L.BY_M, entries_of(mass)), (L.BY_C, entries_of(damping)), (L.BY_K, entries_of(stiffness))]
+    weight = np.zeros(size)
+    for slots, forces in model.dead_loads:
+        np.add.at(weight, slots, forces)
+    if not model.strain_sets:
+        return L.Bulk(mass, damping, stiffness, NOTHING, np.zeros(0), np.zeros(0), np.zeros(0, bool), weight), fixed
+
+    rows, columns, values = fixed[0][1]
+    lightness = 1 / (np.bincount(rows, values * (rows == columns), size) + 1e-200)
+    condensed: dict[int, list[Entries]] = defaultdict(list)
+    pieces: list[tuple[Array, ...]] = []
+    for one in model.strain_sets:
+        count, (_, per_element, n) = one.stresses.size, one.rows.shape
+        quickest = one.modulus * (one.rows**2 * lightness[one.slots][:, None]).sum(axis=2)
+        apart = quickest * (step * (step + one.lag)) > STIFFEST if step else np.ones(one.modulus.shape, bool)
+        slots = one.slots.repeat(per_element, axis=0)
+        pieces.append((one.stresses, np.full(count, n), slots, one.rows, one.modulus, np.full(count, one.lag), apart))
+        if not apart.all():
+            matrices = one.rows.transpose(0, 2, 1) @ (one.rows * (one.modulus * ~apart)[..., None])
+            condensed[L.BY_K].append(element_entries(one.slots, matrices))
+            if one.lag:
+                condensed[L.BY_C].append(element_entries(one.slots, matrices * one.lag))
+        if apart.any():
+            own, others, values = one.stresses[apart], slots[apart.ravel()].ravel(), one.rows[apart].ravel()
+            fixed += [(L.BY_UNIT, (others, own.repeat(n), values)), (L.BY_UNIT, (own, own, -1 / one.modulus[apart]))]
+            fixed.append((L.BY_STRAIN, (own.repeat(n), others, values)))
+            if one.lag:
+                fixed.append((L.BY_C, (own.repeat(n), others, values * one.lag)))
+    fixed += [(kind, entries_of(_sparse(size, parts))) for kind, parts in condensed.items()]
+    own, counts, columns, values, modulus, lag, apart = (
+        np.concatenate(x, axis=None) for x in zip(*pieces, strict=True)
+    )
+    strain = L.Sparse(indices(own), indices(np.concatenate([[0], counts.cumsum()])), indices(columns), values)
+    return L.Bulk(mass, damping, stiffness, strain, modulus, lag, apart, weight), fixed
+
+
+def pack_laws(model: Builder, callbacks: Callbacks) -> L.Laws:
+    table, inputs_at, parameters_at = [], 0, 0
+    batches: list[Batch] = model.batches
+    for batch in batches:
+        (count, n), size = batch.inputs.shape, batch.parameters.shape[1]
+        table.append([batch.kernel.address, count, n, inputs_at, size, parameters_at, batch.forces, 0])
+        inputs_at, parameters_at = inputs_at + count * n, parameters_at + count * size
+    most = max((batch.inputs.shape[1] for batch in batches), default=0)
+    laws = L.Laws(
+        np.array(table, dtype=np.int64).reshape(-1, 8),
+        np.concatenate([NO_ENTRIES[0], *(batch.inputs for batch in batches)], axis=None),
+        np.concatenate([NO_ENTRIES[2], *(batch.parameters for batch in batches)], axis=None),
+        np.zeros(5 + 4 * most + 3 * most * most),
+        indices([slot for _, slot, _ in model.applied]),
+        indices([amount for _, _, amount in model.applied]),
+    )
+    for k, batch in enumerate(batches):
+        if not batch.kernel.compiled:
+            call = _python_law(laws, batch.kernel, batch.inputs.shape[1], batch.parameters.shape[1])
+            laws.table[k, L.CALLBACK] = callbacks.wrap(call, lambda: laws.scratch.fill(np.nan))
+    return laws
+
+
+def _python_law(laws: L.Laws, kernel: Kernel, n: int, size: int) -> Callable[[int], float]:
+    vectors, squares = laws.scratch[5 : 5 + 4 * n], laws.scratch[5 + 4 * n : 5 + 4 * n + 3 * n * n]
+    views = [*vectors.reshape(4, n), *squares.reshape(3, n, n), laws.scratch[:5]]
+
+    def call(at: int) -> float:
+        kernel.function(laws.parameters[at : at + size], *views)
+        return 0.0
+
+    return call
+
+
+def pack_rows(model: Builder) -> L.Rows:
+    rows, watches = model.rows, model.watches
+    return L.Rows(
+        indices([row.gap for row in rows]),
+        indices([row.force for row in rows]),
+        indices([row.limit for row in rows]),
+        np.array([row.kind for row in rows], dtype=np.int64),
+        np.zeros(len(rows), np.int64),
+        np.array([row.compliance for row in rows], dtype=float),
+        np.array([row.lag for row in rows], dtype=float),
+        np.array([row.imposed for row in rows], dtype=float),
+        np.zeros(len(rows)),
+        *NO_ENTRIES,
+        indices([watch.slot for watch in watches]),
+        np.array([watch.rate for watch in watches], dtype=np.int64),
+        np.ones(len(watches)),
+        np.ones(len(rows) + len(watches)),
+    )

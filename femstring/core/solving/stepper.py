@@ -1,0 +1,110 @@
+"""Steps of one machine: many whole ones in the compiled loop, or a single one of any length."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from femstring.core.arrays import Floats
+from femstring.core.engine import layout as L
+from femstring.core.engine.assembly import measure_margins
+from femstring.core.engine.stepping import march
+from femstring.core.solving.machine import Machine
+from femstring.core.solving.settling import Settler
+from femstring.core.solving.tangent import with_more_fill
+
+INSTANT = 1e-4  # of the step: a time this short is drifted through, since solving for it would be all round-off
+NUDGE = 1e-9  # of the duration
+
+
+class Stepper:
+    def __init__(self, machine: Machine, step: float, duration: float, spectral_radius: float) -> None:
+        self.machine, self.nudge = machine, NUDGE * duration
+        self.settler = Settler(machine, INSTANT * step)
+        rho = spectral_radius
+        alpha_m, alpha_f = (2 * rho - 1) / (rho + 1), rho / (rho + 1)
+        gamma = 0.5 + alpha_f - alpha_m
+        machine.knobs[L.ALPHA_M : L.PREDICT + 1] = alpha_m, alpha_f, (gamma + 0.5) ** 2 / 4, gamma, not machine.linear
+        machine.knobs[L.NIL_RATE], machine.knobs[L.NUDGE] = 1e-13 * machine.model.reach / duration, self.nudge
+        self.tape: L.Tape
+
+    def march(self, origin: float, h: float, first: int, last: int, every: int) -> tuple[int, int]:
+        """See `march`. After a failure or an event, the state is that at the end of the step that had it."""
+        m, kept = self.machine, self.machine.flags[L.KEPT]
+        m.knobs[L.NUDGE] = -self.nudge
+        while True:
+            outcome, step = march(*m.parts, self.tape, m.used, origin, h, first, last, every)
+            m.check_kernels()
+            if outcome != L.FULL:
+                return outcome, step
+            self.restore()
+            m.matrix = with_more_fill(m.matrix)
+            if m.flags[L.GUARDED]:
+                first = step
+            else:
+                m.flags[L.KEPT] = kept
+
+    def restore(self, saved: Floats | None = None) -> None:
+        """Go back to before the last step, or to a copy of what was saved then."""
+        m, saved = self.machine, self.machine.state.saved if saved is None else saved
+        m.x[:], m.v[:], m.a[:], m.b[:], m.f[:] = saved[: 5 * m.size].reshape(5, -1)
+        m.ledger[:] = saved[5 * m.size :]
+
+    def step_to(self, time: float, *, solve: bool = False) -> int:
+        """One step of any length, which is not kept. With ``solve`` even the shortest is solved for."""
+        m, now = self.machine, float(self.machine.x[0])
+        if solve or time - now > self.settler.instant:
+            corrects, m.flags[L.CORRECT] = m.flags[L.CORRECT], len(m.rows.gap) > 0
+            outcome = self.march(now, time - now, 0, 1, 0)[0]
+            m.flags[L.CORRECT] = corrects
+            return outcome
+        m.state.saved[:] = np.concatenate([m.x, m.v, m.a, m.b, m.f, m.ledger])
+        free, h = m.freedoms, time - now
+        m.x[free] += h * (m.v[free] + h / 2 * m.a[free])
+        m.v[free] += h * m.a[free]
+        m.x[0], m.knobs[L.NUDGE] = time, -self.nudge
+        m.ledger[[L.WORK, L.DISSIPATED]] += h * m.ledger[[L.POWER, L.LOSS]]
+        m.evaluate()
+        m.energy()
+        return L.EVENT if measure_margins(m.rows, m.state) else L.DONE
+
+    def ease_off(self, span: float) -> int:
+        """Two steps of backward Euler, which find the rates within a span that starts with no length."""
+        m, method, outcome = self.machine, self.machine.knobs[L.ALPHA_M : L.PREDICT + 1].copy(), L.DONE
+        m.knobs[L.ALPHA_M : L.PREDICT + 1] = 0.0, 0.0, 1.0, 1.0, 0.0
+        for _ in range(2):
+            m.a[:] = m.b[:] = 0.0
+            if (outcome := self.step_to(float(m.x[0]) + span / 2, solve=True)) not in (L.DONE, L.EVENT):
+                break
+        m.knobs[L.ALPHA_M : L.PREDICT + 1] = method
+        return outcome
+
+    def margins(self) -> Floats:
+        measure_margins(self.machine.rows, self.machine.state)
+        return self.machine.rows.margin.copy()
+
+    def locate(self, least: float) -> None:
+        """The last step passed an event. Take it again, ending just past that, but no shorter than ``least``."""
+        m = self.machine
+        high, after, saved = float(m.x[0]), self.margins(), m.state.saved.copy()
+        past = np.concatenate([m.x, m.v, m.a, m.b, m.f, m.ledger])
+        self.restore()
+        start, before = float(m.x[0]), np.maximum(self.margins(), 0.0)
+        low, close, side = start, max(1e-3 * self.settler.instant, 8 * np.spacing(high)), 0
+        for _ in range(60):
+            if high - low <= close or high - start <= least:
+                break
+            due = after < 0
+            share = float((before[due] / (before[due] - after[due])).min()) if abs(side) < 4 else 0.5
+            time = max(min(max(low + share * (high - low), low + close / 2), high - close / 2), start + least)
+            self.restore(saved)
+            outcome = self.step_to(time)
+            if outcome == L.EVENT:  # The Illinois rule halves the margin at an end that stays put.
+                high, after, past = time, self.margins(), np.concatenate([m.x, m.v, m.a, m.b, m.f, m.ledger])
+                before, side = before * (0.5 if side > 0 else 1.0), max(side, 0) + 1
+            elif outcome == L.DONE:
+                low, before = time, self.margins()
+                after, side = after * (0.5 if side < 0 else 1.0), min(side, 0) - 1
+            else:
+                break
+        self.restore(past)
+        m.evaluate()
