@@ -45,7 +45,7 @@ def as_text(summary: dict[str, Any]) -> str:
         rows = [(i, mode["hertz"], mode["omega"], mode["damping_ratio"]) for i, mode in enumerate(summary["modes"], 1)]
         lines += table(("mode", "hertz", "omega [rad/s]", "damping ratio"), rows)
     lines += _peaks(summary)
-    rows = [(event["time"], event["kind"], event["part"]) for event in summary.get("events", ())]  # type: ignore[misc]
+    rows = [(event["time"], event["kind"], event["part"]) for event in summary.get("events", ())]
     lines += table(("t [s]", "event", "part"), rows)
     notes = {"energy_balance": "The energy balances to {:.1e} of its peak.", "error": "The error is about {:.1e}."}
     found = [note.format(summary[key]) for key, note in notes.items() if "peaks" in summary and summary.get(key)]

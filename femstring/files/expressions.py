@@ -69,7 +69,7 @@ class _Parser:
         plain = unicodedata.normalize("NFKC", _RAISED.sub(r"^\g<0>", text)).translate(_SIGNS)
         found = _TOKEN.findall(plain.strip())
         self.text, self.parameters = text, parameters
-        self.tokens = [token for _, token in found] + [""] * 4
+        self.tokens: list[str] = [token for _, token in found] + [""] * 4
         self.spaced = [bool(gap) for gap, _ in found] + [True] * 4
         self.at = 0
         self.has_units = False

@@ -25,7 +25,7 @@ LARGEST_TAG = 100_000_000  # meshio sizes its arrays by the numbers that it find
 
 
 def read_cells(path: Path) -> Cells:
-    readers = {".msh": _gmsh, ".vtk": _vtk, ".vtu": _vtu, ".inp": lambda data: read_abaqus(decode(data))}
+    readers = {".msh": _gmsh, ".vtk": _vtk, ".vtu": _vtu, ".inp": _abaqus}
     suffix = path.suffix.lower()
     if suffix not in readers:
         remedy = f"Mesh it first: gmsh -1 {path.name}" if suffix == ".geo" else f"Give one of {', '.join(readers)}"
@@ -76,14 +76,16 @@ def _gmsh(data: bytes) -> Cells:
     nodes, elements = _section(data, b"Nodes"), _section(data, b"Elements")
     if nodes is None or elements is None:
         raise Corrupt("its nodes or elements are missing or cut short")
-    if max(_tags(nodes, elements, is_text, is_new), default=0) >= LARGEST_TAG:
-        raise Corrupt(f"a count or a node's number is over {LARGEST_TAG:,}")
+    if _largest_tag(nodes, elements, is_text, is_new) >= LARGEST_TAG:
+        raise Corrupt(f"a node's number is over {LARGEST_TAG:,}")
     listed = re.findall(r'^(\d)\s+(\d+)\s+"(.*)"', decode(_section(data, b"PhysicalNames") or b""), re.M)
     names = {(int(dimension), int(tag)): name for dimension, tag, name in listed}
     # meshio keeps one group for each entity, and fails if some have none. So it gets the cells, and the groups apart.
     start = data[head.start() : data.index(b"$EndMeshFormat")] + b"$EndMeshFormat\n"
     with _on_disk(start + b"$Nodes\n" + nodes + b"$EndNodes\n$Elements\n" + elements + b"$EndElements\n") as copy:
         mesh = meshio.gmsh.read(copy)
+    if is_new and not is_text and len(elements) != 33 + sum(20 + 8 * (b.data.size + len(b)) for b in mesh.cells):
+        raise Corrupt("it holds more or fewer elements than it counts")
     physical = _physical_tags(_section(data, b"Entities"), is_text, int(head[3])) if is_new else None
     cells = Cells(mesh.points)
     tags = mesh.cell_data.get("gmsh:geometrical" if is_new else "gmsh:physical") or [()] * len(mesh.cells)
@@ -103,24 +105,28 @@ def _section(data: bytes, name: bytes) -> bytes | None:
     return data[start + len(name) + 2 : end] if 0 <= start < end else None
 
 
-def _tags(nodes: bytes, elements: bytes, is_text: bool, is_new: bool) -> Iterator[int]:
-    """The counts and node numbers that could be too large."""
+def _largest_tag(nodes: bytes, elements: bytes, is_text: bool, is_new: bool) -> int:
+    """The largest node number, once the counts are known to agree with the data. meshio trusts both."""
     if is_text:
-        first_words = rb"^(\d{9,})(?= \S+ \S+ \S+$|$)|^\d+ (\d{9,}) \d+ \d+$|^\d+ \d+ \d+ (\d{9,})$"
-        yield from (int(b"".join(found)[:20]) for found in re.findall(first_words, nodes, re.M))
-        yield from (int(found[:20]) for found in re.findall(rb"\d{9,}|(?<=-)\d+(?=\n)", elements))
-        if int(elements.split(maxsplit=1)[0]) > len(elements):
-            raise Corrupt("it counts more elements than it holds")
-    elif is_new:
-        blocks, total, at = *struct.unpack_from("2Q", nodes), 32
-        yield from (total, LARGEST_TAG * (struct.unpack_from("Q", elements)[0] > len(elements)))
-        for _ in range(blocks):
-            (count,) = struct.unpack_from("Q", nodes, at + 12)
-            yield int(np.frombuffer(nodes, np.uint64, count, at + 20).max(initial=0))
-            at += 20 + 32 * count
-    else:
-        count, rows = nodes.split(b"\n", 1)
-        yield int(np.frombuffer(rows, [("tag", "u4"), ("x", "3f8")], int(count))["tag"].max(initial=0))
+        node_rows, element_rows = nodes.splitlines(), elements.splitlines()
+        for rows, each in ((node_rows, 2), (element_rows, 1)):
+            counts = [int(word) for word in rows[0].split()]
+            if len(rows) != 1 + counts[0] + (each * counts[1] if is_new else 0):
+                raise Corrupt("it holds more or fewer nodes or elements than it counts")
+        if b"-" in elements and (is_new or re.search(rb"-\d+\n", elements)):
+            raise Corrupt("a node's number is negative")
+        return max(int(row.split()[0]) for row in node_rows[1:] if not is_new or b" " not in row)
+    if not is_new:
+        count, rows_of_nodes = nodes.split(b"\n", 1)
+        return int(np.frombuffer(rows_of_nodes, [("tag", "u4"), ("x", "3f8")], int(count))["tag"].max())
+    (blocks, total), at, largest = struct.unpack_from("2Q", nodes), 32, 0
+    for _ in range(blocks):
+        (size,) = struct.unpack_from("Q", nodes, at + 12)
+        largest = max(largest, int(np.frombuffer(nodes, np.uint64, size, at + 20).max(initial=0)))
+        at, total = at + 20 + 32 * size, total - size
+    if total or struct.unpack_from("Q", elements)[0] > len(elements):
+        raise Corrupt("it holds more or fewer nodes or elements than it counts")
+    return largest
 
 
 def _physical_tags(entities: bytes | None, is_text: bool, size: int) -> list[dict[int, list[int]]]:
@@ -141,6 +147,10 @@ def _physical_tags(entities: bytes | None, is_text: bool, size: int) -> list[dic
             if dimension:
                 take("i", *take(counter))
     return tags
+
+
+def _abaqus(data: bytes) -> Cells:
+    return read_abaqus(decode(data))
 
 
 def _vtk(data: bytes) -> Cells:

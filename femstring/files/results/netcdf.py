@@ -48,11 +48,11 @@ def _variables(archive: Archive) -> dict[str, Variable]:
     for quantity in QUANTITIES:
         if fields := [field for field in archive.fields if quantity in field.values]:
             suffix = "" if len(fields) == len(archive.fields) else f"_{quantity}"
-            rows = (f"station{suffix}",)
-            found[f"member{suffix}"] = (rows, np.array([f.label for f in fields for _ in f.s], dtype=object), {})
-            found[f"s{suffix}"] = (rows, np.concatenate([field.s for field in fields]), {"units": "m"})
+            along = (f"station{suffix}",)
+            found[f"member{suffix}"] = (along, np.array([f.label for f in fields for _ in f.s], dtype=object), {})
+            found[f"s{suffix}"] = (along, np.concatenate([field.s for field in fields]), {"units": "m"})
             values = np.concatenate([field.values[quantity] for field in fields], axis=1)
-            put(f"{quantity}_along", (*rows, *["component"] * (values.ndim - 2)), values, unit_of(quantity, axis))
+            put(f"{quantity}_along", (*along, *["component"] * (values.ndim - 2)), values, unit_of(quantity, axis))
             found[f"{quantity}_along"][2]["coordinates"] = f"member{suffix} s{suffix}"
     for key in ("time", "kind", "part", "impulse") if archive.about["events"] else ():
         unit = {"time": "s", "impulse": "N*s"}.get(key)

@@ -224,7 +224,7 @@ def _between(stations: Floats, values: Array, s: Floats) -> Array:
     left = np.clip(np.searchsorted(stations, s, side="right") - 1, 0, len(stations) - 2)
     share = ((s - stations[left]) / (stations[left + 1] - stations[left])).reshape(-1, *[1] * (values.ndim - 2))
     rows = np.arange(len(values))
-    return (1 - share) * values[rows, left] + share * values[rows, left + 1]  # type: ignore[no-any-return]
+    return (1 - share) * values[rows, left] + share * values[rows, left + 1]
 
 
 class StoredModes(Stored, Modes):
@@ -236,4 +236,4 @@ class StoredModes(Stored, Modes):
     def _participation(self) -> Array:
         if "effective_mass_x" not in self._archive.columns:
             return super()._participation()
-        return np.sqrt(np.stack([self._archive.columns[f"effective_mass_{axis}"] for axis in "xy"], axis=1))
+        return np.sqrt(np.stack([self._archive.columns[f"effective_mass_{axis}"] for axis in "xy"], axis=1))  # type: ignore[no-any-return]

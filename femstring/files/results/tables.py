@@ -33,7 +33,7 @@ def cell(value: Any) -> str:
 
 
 def heading(words: Iterable[str], unit: str | None) -> str:
-    return " ".join(filter(None, [*words, unit and unit != "1" and f"[{unit.replace('**', '^')}]"]))
+    return " ".join(filter(None, [*words, f"[{unit.replace('**', '^')}]" if unit and unit != "1" else ""]))
 
 
 def write_table(path: Path, headings: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
