@@ -10,6 +10,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from functools import cache
+from itertools import islice
 
 from femstring.core.description.arguments import Unfit
 from femstring.core.errors import nearest
@@ -36,6 +37,8 @@ def evaluate(text: str, parameters: Mapping[str, Amount] | None = None) -> Amoun
             return amount
     except (ArithmeticError, ValueError):
         pass
+    except RecursionError:
+        raise Unfit("nests too deeply. Use fewer brackets") from None
     raise Unfit(f"is {text!r}, which is not a finite number. Check it")
 
 
@@ -150,7 +153,7 @@ class _Parser:
             if token == "sqrt":
                 return ONE.times(inner, 0.5)
             return Amount(_OF_ANGLE[token](in_unit(inner, "", self.text)), NONE)
-        remedy = nearest(token, self.parameters) if self.parameters else 'Write it like 1e3 or "1 kN"'
+        remedy = nearest(token, islice(self.parameters, 2000)) if self.parameters else 'Write it like 1e3 or "1 kN"'
         raise Unfit(f"is {self.text!r}, but {token!r} is neither a number nor one of the [parameters]. {remedy}")
 
     def units(self, total: Amount, follows_unit: bool) -> Amount:

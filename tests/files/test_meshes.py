@@ -162,6 +162,8 @@ def test_wrong_meshes_are_named(tmp_path):
         MESHES / "frame.geo": "gmsh -1",
         tmp_path / "none.msh": "no such file",
     }
+    (tmp_path / "big.msh").write_text("$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Elements\n2000000\n")
+    causes[tmp_path / "big.msh"] = "limit is 1,000,000"
     for suffix in (".msh", ".vtk", ".vtu", ".inp"):
         (tmp_path / f"junk{suffix}").write_bytes(random.Random(1).randbytes(300))
         causes[tmp_path / f"junk{suffix}"] = "corrupt"

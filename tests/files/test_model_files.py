@@ -144,6 +144,7 @@ def test_every_fault_comes_at_once_with_its_line_key_and_remedy():
         ("8.323e9", "1\nelements = 1e9", "line 9: parts.deck.elements"),
         ("8.323e9", "[" * 5000 + "]" * 5000, "line 8: .*nest"),
         ("EI", "a." * 100_000 + "a", "line 8: .*nest"),
+        ("8.323e9", "{ x = { from = 0, to = 1, step = 1e-9 }, y = 1 }", "line 8: parts.deck.EI.x: .*limit"),
         ("[analysis]", "[parameters]\na = 'b'\nb = 'a'\n[analysis]", "line 27: .*depends on itself"),
         ("[analysis]", "[parameters]\na = 1\n[sweep]\na = [1, 2]\n[analysis]", "line 29: .*nothing uses"),
     ],

@@ -11,8 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from femstring.core.limits import MOST_ELEMENTS
-from femstring.files.meshes.cells import Cells, Corrupt, Unsupported
+from femstring.files.meshes.cells import Cells, Corrupt, Unsupported, check_count
 
 _LINE = re.compile(r"B[23][123]|T[23]D[23]|PIPE[23][12]|FRAME[23]D")
 _THREE_NODES = re.compile(r"B[23]2|T[23]D3|PIPE[23]2")
@@ -33,6 +32,8 @@ def _blocks(text: str) -> Iterator[tuple[str, dict[str, str], list[list[str]]]]:
 
 
 def read_abaqus(text: str) -> Cells:
+    for block in re.findall(r"(?im)^\*ELEMENT *,.*\n([^*]*)", text):
+        check_count(block.count("\n"))
     nodes: dict[int, list[float]] = {}
     lines: dict[int, list[int]] = {}
     sets: dict[str, dict[str, set[int]]] = {"NSET": {}, "ELSET": {}}
@@ -66,8 +67,6 @@ def read_abaqus(text: str) -> Cells:
         elif keyword in sets and "GENERATE" in options:
             for first, last, *step in rows:
                 run = range(int(first), int(last) + 1, int(step[0]) if step else 1)
-                if len(run) > 10 * MOST_ELEMENTS:
-                    raise Corrupt(f"a set runs from {first} to {last}")
                 added += (label for label in (nodes if keyword == "NSET" else lines) if label in run)
         elif keyword in sets:
             for word in (word.rpartition(".")[2] for row in rows for word in row if word):

@@ -9,6 +9,8 @@ import numpy as np
 
 from femstring.core.arrays import Floats, Ints
 
+MOST_CELLS = 1_000_000
+
 
 class Corrupt(Exception):
     """The file is not what its format asks for."""
@@ -16,6 +18,11 @@ class Corrupt(Exception):
 
 class Unsupported(Exception):
     """The file is sound, but uses something that is not read. The text gives the cause and a remedy."""
+
+
+def check_count(cells: int) -> None:
+    if cells > MOST_CELLS:
+        raise Unsupported(f"it counts {cells:,} cells, and the limit is {MOST_CELLS:,}. Mesh it more coarsely")
 
 
 @dataclass

@@ -17,10 +17,10 @@ import numpy as np
 from femstring.core.arrays import Ints
 from femstring.core.errors import ModelError
 from femstring.files.meshes.abaqus import read_abaqus
-from femstring.files.meshes.cells import Cells, Corrupt, Unsupported
+from femstring.files.meshes.cells import Cells, Corrupt, Unsupported, check_count
 from femstring.files.reading import decode, read_bytes
 
-MOST_BYTES = 500_000_000
+MOST_BYTES = 100_000_000
 LARGEST_TAG = 100_000_000  # meshio sizes its arrays by the numbers that it finds.
 
 
@@ -64,6 +64,8 @@ def _tidy(data: bytes, binary: bytes) -> bytes:
 def _gmsh(data: bytes) -> Cells:
     import meshio.gmsh
 
+    for found in re.finditer(rb"\$Elements\s+(\d{1,20})(?: (\d{1,20}) )?", data):
+        check_count(int(found[2] or found[1]))
     data = _tidy(data, rb"\$MeshFormat\s+\S+ 1 ").lstrip()
     head = re.search(rb"\$MeshFormat\s+(\S+)\s+([01])\s+(\d+)", data)
     if head is None:
@@ -158,6 +160,8 @@ def _vtk(data: bytes) -> Cells:
 
     if b"POLYDATA" in data[:1000]:
         raise Unsupported("it holds polygonal data. Save it as an unstructured grid")
+    for count in re.findall(rb"\nCELL_TYPES (\d{1,20})", data):
+        check_count(int(count))
     with _on_disk(_tidy(data, rb"\nBINARY")) as copy:
         return _labelled(meshio.vtk.read(copy))
 
@@ -167,6 +171,8 @@ def _vtu(data: bytes) -> Cells:
 
     if b"<!ENTITY" in data:
         raise Corrupt("it defines XML entities")
+    for count in re.findall(rb'NumberOfCells="\s*(\d{1,20})', data):
+        check_count(int(count))
     with _on_disk(data) as copy:
         return _labelled(meshio.vtu.read(copy))
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from femstring.core.arrays import Floats, Pair
 from femstring.core.errors import ModelError, listing, nearest, warn
-from femstring.core.limits import MOST_ELEMENTS
 from femstring.files.meshes.cells import Cells
 from femstring.files.meshes.graph import CLOSE, coincident
 from femstring.files.meshes.groups import PLANES
@@ -24,8 +23,6 @@ class Layout:
         if not cells.lines:
             found = f", only {listing(sorted(cells.other_kinds))}" if cells.other_kinds else ""
             raise self.fault(f"the mesh has no line cells{found}. Mesh its curves, and in Gmsh put them in a group.")
-        if len(cells.lines) > MOST_ELEMENTS:
-            raise self.fault(f"it has over {MOST_ELEMENTS:,} cells, which is the limit. Mesh it more coarsely.")
         if cells.other_kinds:
             warn(f"{name}: only line cells are read, not {listing(sorted(cells.other_kinds))}. Remove those cells.")
         ends = np.array(cells.lines)

@@ -86,7 +86,7 @@ def _sections(source: Source) -> dict[str, dict[str, Any]]:
     if str(version) not in (str(FORMAT), f"{FORMAT}.0", UNREADABLE):
         source.fault(("format",), f"it is {version!r:.20}, and this femstring reads {FORMAT}. Write that, or upgrade")
         source.finish()
-    for name in given.keys() - set(TOP_KEYS):
+    for name in (name for name in given if name not in TOP_KEYS):
         is_part = isinstance(given[name], dict) and "type" in given[name] and name.lower() not in SECTIONS
         remedy = nearest(name[:80], TOP_KEYS)
         remedy = f"Write a part as [parts.{name:.80}]" if is_part and "mean" not in remedy else remedy

@@ -12,7 +12,7 @@ from femstring.files.expressions import RESERVED, evaluate, in_unit
 from femstring.files.models.source import MOST_NESTING, UNREADABLE, Key, Reported, Source
 from femstring.files.units import Amount
 
-MOST_IN_RANGE = 1_000_000
+MOST_IN_RANGES = 1_000_000
 
 
 class Numbers(Mapping[str, Amount]):
@@ -22,6 +22,7 @@ class Numbers(Mapping[str, Amount]):
         self._source, self._given, self._settings = source, given, settings
         self._values: dict[str, Amount | None] = {}
         self._open: list[str] = []
+        self._room = MOST_IN_RANGES
         self.used: set[str] = set()
         for name in given:
             try:
@@ -114,9 +115,16 @@ class Numbers(Mapping[str, Amount]):
         first, last = (self.number(raw[end], unit, (*key, end)) for end in ("from", "to"))
         with self._source.blame(key):
             if "count" in raw:
-                count = to_integer(self.number(raw["count"], "", (*key, "count")), 2, MOST_IN_RANGE)
-                return [first + (last - first) * i / (count - 1) for i in range(count)]
-            step = self.number(raw["step"], unit, (*key, "step"))
-            if not step or not 0 <= (last - first) / step < MOST_IN_RANGE:
-                raise Unfit(f"must reach its end in at most {MOST_IN_RANGE:,} steps. Check the size and sign of step")
-            return [first + step * i for i in range(math.floor((last - first) / step + 1e-9) + 1)]
+                count = to_integer(self.number(raw["count"], "", (*key, "count")), 2)
+                step = (last - first) / (count - 1)
+            else:
+                step = self.number(raw["step"], unit, (*key, "step"))
+                if not step or (last - first) / step < 0:
+                    raise Unfit("never reaches its end. Check the sign of step")
+                count = math.floor(min((last - first) / step, MOST_IN_RANGES) + 1e-9) + 1
+            if count > self._room:
+                raise Unfit(f"takes the file's ranges over {MOST_IN_RANGES:,} values, which is the limit. Give fewer")
+            self._room -= count
+            return [
+                last if abs(first + step * i - last) <= 1e-9 * abs(step) else first + step * i for i in range(count)
+            ]
