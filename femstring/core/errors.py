@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import difflib
+import functools
+import re
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 class ModelError(ValueError):
@@ -59,6 +64,37 @@ def warn(message: str) -> None:
     while frame.f_back is not None and str(frame.f_globals.get("__name__")).startswith("femstring"):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, ModelWarning, stacklevel=level)
+
+
+def keeping_warnings(analysis: Callable[P, R]) -> Callable[P, R]:
+    """Make an analysis issue each kind of warning once, at its end, and keep them in its result's ``warnings``."""
+
+    @functools.wraps(analysis)
+    def run(*args: P.args, **kwargs: P.kwargs) -> R:
+        with held_warnings() as held:
+            try:
+                result: Any = analysis(*args, **kwargs)
+            except (SolverError, ModelError, KeyboardInterrupt) as fault:
+                for doubt in _distinct(held):
+                    fault.add_note(f"Before that: {doubt}")
+                if (partial := getattr(fault, "partial", None)) is not None:
+                    partial.warnings = _distinct(held)
+                raise
+        result.warnings = _distinct(held)
+        for doubt in result.warnings:
+            warn(doubt)
+        return result  # type: ignore[no-any-return]
+
+    return run
+
+
+def _distinct(messages: list[str]) -> list[str]:
+    """The first of each set of messages that name one part and differ only in their figures."""
+    first: dict[tuple[str, str], str] = {}
+    for message in messages:
+        part, _, cause = message.partition(": ")
+        first.setdefault((part, re.sub(r"\d[\d.e+-]*", "", cause)), message)
+    return list(first.values())
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

@@ -10,6 +10,7 @@ from femstring.core.description.arguments import checked, to_number
 from femstring.core.description.parts import Part
 from femstring.core.description.points import Point
 from femstring.core.description.system import System
+from femstring.core.errors import keeping_warnings
 from femstring.core.model.builder import Builder
 from femstring.core.model.building import build, held_parts
 from femstring.core.model.records import Setting, Snapshot
@@ -21,6 +22,7 @@ from femstring.core.solving.senses import checked_moving, moving_slots, require_
 from femstring.core.solving.transfer import carry_over
 
 
+@keeping_warnings
 def static(
     system: System, *, time: float = 0.0, hold: Iterable[Part] = (), moving: Mapping[Any, Any] | None = None
 ) -> Solved:

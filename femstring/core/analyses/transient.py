@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,7 +10,7 @@ from femstring.core.description.arguments import checked, to_integer, to_list, t
 from femstring.core.description.parts import Part
 from femstring.core.description.points import Point, to_point
 from femstring.core.description.system import System, all_parts
-from femstring.core.errors import ModelError, SolverError, held_warnings, warn
+from femstring.core.errors import ModelError, SolverError, keeping_warnings
 from femstring.core.limits import MOST_STEPS
 from femstring.core.model.building import build
 from femstring.core.model.records import Setting
@@ -22,6 +21,7 @@ from femstring.core.solving.running import Plan, Run, prepare
 from femstring.core.solving.starting import begin, checked_initial
 
 
+@keeping_warnings
 def transient(
     system: System,
     *,
@@ -56,11 +56,7 @@ def transient(
     )
 
     def solve(refinement: float, step: float | None) -> Solved:
-        with held_warnings() as doubts:
-            result = _solve(system, plan, duration, step, initial, refinement)
-        for doubt in {re.sub(r"(?<=[ =])-?\d[\d.e+-]*(?=[ ,.])", "", doubt): doubt for doubt in doubts[::-1]}.values():
-            warn(doubt)
-        return result
+        return _solve(system, plan, duration, step, initial, refinement)
 
     if tolerance is None:
         return solve(1.0, step)

@@ -89,6 +89,7 @@ class Result:
         self.events: list[Event] = []
         self.record: tuple[Point | Part, ...] | None = None
         self.error: float | None = None
+        self.warnings: list[str] = []
 
     def _read(self, quantity: str, target: Point | Part, side: str | None = None) -> Array:
         """One of `UNITS` for ``target``. A body, rider or trolley comes as its centre, a `Point`."""
