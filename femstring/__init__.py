@@ -40,6 +40,8 @@ _HOMES = {
     "cord_equations": "femstring.rigging",
     "cord_graph": "femstring.rigging",
     "mechanical_advantage": "femstring.rigging",
+    "envelope": "femstring.ropeways",
+    "ride": "femstring.ropeways",
     "sweep": "femstring.sweeps.grid",
     "deck_damping": "femstring.sweeps.standards",
     "plot_train_sweep": "femstring.sweeps.plots",
@@ -111,6 +113,8 @@ if TYPE_CHECKING:
     from femstring.rigging import cord_equations as cord_equations
     from femstring.rigging import cord_graph as cord_graph
     from femstring.rigging import mechanical_advantage as mechanical_advantage
+    from femstring.ropeways import envelope as envelope
+    from femstring.ropeways import ride as ride
     from femstring.sweeps.grid import sweep as sweep
     from femstring.sweeps.plots import plot_train_sweep as plot_train_sweep
     from femstring.sweeps.standards import deck_damping as deck_damping

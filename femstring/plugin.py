@@ -42,7 +42,7 @@ from femstring.core.model.kernels import law, shape
 from femstring.core.model.pieces import Marker, Piece, Reading, Reports, Series, Start
 from femstring.core.model.records import Snapshot
 from femstring.core.model.riding import fixed_places, schedule_ends, support_at, travelling
-from femstring.core.model.shapes import lumped, magnitude, product, stretch, turned
+from femstring.core.model.shapes import bearing, lumped, magnitude, product, stretch, turned
 from femstring.core.model.straight import StraightPiece, rigid_axis, shape_of
 
 __all__ = [
@@ -84,6 +84,7 @@ __all__ = [
     "Unfit",
     "Way",
     "as_curve",
+    "bearing",
     "checked",
     "choice",
     "choices",

@@ -8,6 +8,7 @@ from femstring_constraints.loads import Force, LineLoad, Moment, MovingForce
 from femstring_constraints.masses import AttachedMass, MovingMass
 from femstring_constraints.springs import Spring, TorsionSpring
 from femstring_constraints.supports import Clamp, Drive, Pin, Roller
+from femstring_constraints.trolleys import Brake, EndStop, Trolley
 from femstring_constraints.vehicles.cars import Coach, HalfCar, SprungMass
 from femstring_constraints.vehicles.moving_train import MovingTrain
 from femstring_constraints.vehicles.profiles import Profile
@@ -15,10 +16,12 @@ from femstring_constraints.vehicles.trains import Train
 
 __all__ = [
     "AttachedMass",
+    "Brake",
     "Clamp",
     "Coach",
     "Cord",
     "Drive",
+    "EndStop",
     "Force",
     "HalfCar",
     "Hinge",
@@ -37,5 +40,6 @@ __all__ = [
     "SprungMass",
     "TorsionSpring",
     "Train",
+    "Trolley",
     "Weld",
 ]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, replace
 from functools import cached_property
@@ -97,17 +96,6 @@ class MovingMass(fp.Centred):
         return [*grips, fp.Glyph("mass", (self.as_point(),), size=self.mass)]
 
 
-@fp.shape
-def _bearing(p: fp.Floats, x: fp.Floats, g: fp.Floats, H: fp.Floats) -> float:
-    """The angle through which the line p has turned in becoming p + x."""
-    dx, dy = p[0] + x[0], p[1] + x[1]
-    per = 1.0 / (dx * dx + dy * dy)
-    g[0], g[1] = -dy * per, dx * per
-    H[0, 0], H[1, 1] = -2 * g[0] * g[1], 2 * g[0] * g[1]
-    H[0, 1] = H[1, 0] = g[0] * g[0] - g[1] * g[1]
-    return math.atan2(p[0] * x[1] - p[1] * x[0], p[0] * dx + p[1] * dy)
-
-
 class RiderPiece(fp.Piece):
     named = ("rear", "front")
 
@@ -138,13 +126,17 @@ class RiderPiece(fp.Piece):
         if not self.rider.half_spacing:
             return self.member.rotation(self.rider.travel, side)
         if not self.linear:
-            return self.builder.map(_bearing, self.apart, self.line)
+            return fp.bearing(self.builder, self.apart, self.line)
         (dx, dy), (x, y) = self.line, self.apart
         return (y * dx - x * dy) / (dx * dx + dy * dy)
 
     def reading(self, quantity: str, where: Any, side: str | None) -> fp.Reading | None:
         if quantity == "torque":
             return fp.Reading.scalar(self.torque if where is None or not self.rider.half_spacing else 0.0)
+        if quantity == "driving_force" and where is None:
+            drives = [self.member.reading(quantity, contact.where, None) for contact in self.rider.contacts]
+            found = [drive for drive in drives if drive]
+            return fp.Reading.joined(found, lambda *forces: sum(forces)) if found else None
         if quantity != "force":
             place = {"rear": self.rider.contacts[0].where, "front": self.rider.contacts[-1].where}
             return self.member.reading(quantity, place.get(where, self.rider.travel), side)

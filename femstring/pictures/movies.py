@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from femstring.core.description.arguments import checked, to_integer, to_number
@@ -24,25 +25,32 @@ MOST_FRAMES = 2000
 
 def animate(result: Result, path: str | PathLike[str], **options: Any) -> None:
     """Write a transient result, or a cycle of one mode or frequency, as .gif, .webp or .html."""
-    file = to_path(path, "animate")
-    if file.suffix.lower() not in SUFFIXES:
-        cause = f"an animation can't be written as {file.suffix or 'a file with no suffix'}"
-        raise ModelError(f"{file}: {cause}. Use one of {', '.join(SUFFIXES)}.", argument="path")
     if result.axis is None:
         raise ModelError(f"animate: a result of {result.analysis} is one state, and nothing moves. Use plot().")
     reader = Reader(result)
     refuse_unknown("animate", options, ("frames", "fps", "scale", "title", *[result.axis] * reader.is_linear))
     given = {name: value for name, value in options.items() if value is not None}
-    frames = checked(
-        "animate", "frames", to_integer, given.get("frames", 40 if reader.is_linear else 100), 2, MOST_FRAMES
-    )
-    fps = checked("animate", "fps", to_number, given.get("fps", 25), "Hz", minimum=0.1, maximum=50)
+    file, frames, fps = checked_film(path, given.get("frames", 40 if reader.is_linear else 100), given.get("fps", 25))
     scale = checked("animate", "scale", to_number, given["scale"], "", above=0) if "scale" in given else None
     rows = rows_at(reader, "animate", given[result.axis]) if result.axis in given else None
     if rows is not None and len(rows) > 1:
         raise ModelError(f"animate: it shows one {result.axis} at a time. Give one.", argument=result.axis)
     row = int(rows[0]) if rows is not None else reader.peak_row() if result.axis == "hertz" else 0
-    chart, title = film(reader, frames, scale, row), plain(given.get("title", ""), 120)
+    write_film(file, film(reader, frames, scale, row), plain(given.get("title", ""), 120), fps)
+
+
+def checked_film(path: str | PathLike[str], frames: Any, fps: Any) -> tuple[Path, int, float]:
+    """The arguments that every animation takes."""
+    file = to_path(path, "animate")
+    if file.suffix.lower() not in SUFFIXES:
+        cause = f"an animation can't be written as {file.suffix or 'a file with no suffix'}"
+        raise ModelError(f"{file}: {cause}. Use one of {', '.join(SUFFIXES)}.", argument="path")
+    count = checked("animate", "frames", to_integer, frames, 2, MOST_FRAMES)
+    return file, count, checked("animate", "fps", to_number, fps, "Hz", minimum=0.1, maximum=50)
+
+
+def write_film(file: Path, chart: Chart, title: str, fps: float) -> None:
+    """Write a chart that has frames."""
     if file.suffix.lower() == ".html":
         write_text(file, page(title or "Animation", tag("h1", title) * bool(title) + player(chart, fps)))
         return

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from femstring.core.description.parts import Claim, Member
@@ -23,7 +25,7 @@ def support_at(builder: Builder, member: Member, place: float) -> str | None:
     """ "rigid" if a support holds the member there, "elastic" if it rests on the ground or a member, else None."""
     found = None
     for claim in builder.claims(member):
-        if isinstance(claim.point.where, float) and abs(claim.point.where - place) <= 1e-12 * member.extent:
+        if isinstance(claim.point.where, float) and math.isclose(claim.point.where, place, rel_tol=1e-12):
             if claim.role == "support":
                 return "rigid"
             others = [other.point for other in claim.by.claims() if other.point != claim.point]

@@ -46,6 +46,22 @@ def stretch(builder: Builder, a: Marker, b: Marker) -> Channel:
 
 
 @shape
+def _bearing(p: Floats, x: Floats, g: Floats, H: Floats) -> float:
+    """The angle through which the line p has turned in becoming p + x."""
+    dx, dy = p[0] + x[0], p[1] + x[1]
+    per = 1.0 / (dx * dx + dy * dy)
+    g[0], g[1] = -dy * per, dx * per
+    H[0, 0], H[1, 1] = -2 * g[0] * g[1], 2 * g[0] * g[1]
+    H[0, 1] = H[1, 0] = g[0] * g[0] - g[1] * g[1]
+    return math.atan2(p[0] * x[1] - p[1] * x[0], p[0] * dx + p[1] * dy)
+
+
+def bearing(builder: Builder, change: tuple[Channel, Channel], line: Pair) -> Channel:
+    """The angle, from -π to π, through which a line has turned in changing by (x, y)."""
+    return builder.map(_bearing, change, line)
+
+
+@shape
 def _product(p: Floats, x: Floats, g: Floats, H: Floats) -> float:
     g[0], g[1], H[0, 1], H[1, 0] = x[1], x[0], 1.0, 1.0
     return float(x[0] * x[1])

@@ -33,6 +33,7 @@ UNITS = {
     "run_rates": "m/s",
     "station": "m",
     "speed": "m/s",
+    "driving_force": "N",
 }
 """Every quantity that a result may hold, with its SI unit."""
 
@@ -177,6 +178,10 @@ class Result:
     def speed(self, rider: Part | Point) -> Array:
         """The rate of the rider's s."""
         return self._answer("speed", rider)
+
+    def driving_force(self, rider: Part | Point) -> Array:
+        """The force toward greater s that keeps a rider on a cable to its travel. Times `speed`, it is the power."""
+        return self._answer("driving_force", rider)
 
     def energy(self) -> Energy:
         """Kinetic and potential energy, work done, energy dissipated, and their balance."""
