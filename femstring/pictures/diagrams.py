@@ -168,7 +168,7 @@ def envelope(along: Along) -> Chart:
     reader = along.reader
     curves: dict[str, list[tuple[Floats, Floats]]] = {"greatest": [], "least": []}
     for leg in along.legs:
-        stations = reader.stations(leg.way, reader.share(leg.way, STATIONS), along.crests(leg))
+        stations = reader.stations(leg.way, reader.share(leg.way, STATIONS // 2), along.crests(leg))
         columns = (abs(one) if reader.is_linear else one for one in along.columns(leg, stations))
         ranges = np.array([(one.max(), one.min()) for one in columns])
         for parts, values in zip(curves.values(), ranges.T, strict=True):

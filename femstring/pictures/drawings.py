@@ -166,7 +166,7 @@ def _forces(symbols: Symbols, wanted: list[Label], labels: bool | None) -> list[
     reader, found = symbols.survey.reader, {}
     for part, glyph in symbols.survey.glyphs:
         if glyph.kind in ("pin", "roller", "clamp") and (force := reader.maybe("force", part)) is not None:
-            found[part] = Label(symbols.anchors[part], _spelt(-force[0], "N"), colour=GREY)
+            found[part] = Label(symbols.anchors[part], _spelt(force[0], "N"), colour=GREY)
         elif glyph.kind in ("cord", "link", "spring") and (pull := reader.maybe("tension", part)) is not None:
             least, most = (amount(float(value), "N") for value in (pull.min(), pull.max()))
             text = "tension " + (most if least == most else f"{least} to {most}")

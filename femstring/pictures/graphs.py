@@ -92,7 +92,7 @@ def amplitudes(times: Floats, values: Floats) -> tuple[Floats, Floats]:
     window = np.hanning(count)
     length = 1 << (count * (8 if count < 100_000 else 1)).bit_length()
     spectrum = 2 * abs(np.fft.rfft((even - np.average(even, weights=window)) * window, length)) / window.sum()
-    return np.fft.rfftfreq(length, (times[-1] - times[0]) / (count - 1)), spectrum  # type: ignore[return-value]
+    return np.fft.rfftfreq(length, (times[-1] - times[0]) / (count - 1)), spectrum
 
 
 def spectra(reader: Reader, found: Sequence[Panel]) -> list[Chart]:

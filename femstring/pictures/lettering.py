@@ -38,4 +38,4 @@ def _dotted(line: Array, spacing: float) -> Array:
     if not line.size:
         return line
     run = np.append(0, np.cumsum(abs(np.diff(line))))
-    return np.interp(np.linspace(0, run[-1], min(int(run[-1] / spacing), 600) + 1), run, line)  # type: ignore[no-any-return]
+    return np.interp(np.linspace(0, run[-1], min(int(run[-1] / spacing), 600) + 1), run, line)

@@ -36,7 +36,7 @@ def animate(result: Result, path: str | PathLike[str], **options: Any) -> None:
     if rows is not None and len(rows) > 1:
         raise ModelError(f"animate: it shows one {result.axis} at a time. Give one.", argument=result.axis)
     row = int(rows[0]) if rows is not None else reader.peak_row() if result.axis == "hertz" else 0
-    write_film(file, film(reader, frames, scale, row), plain(given.get("title", ""), 120), fps)
+    write_film(file, film(reader.in_motion, frames, scale, row), plain(given.get("title", ""), 120), fps)
 
 
 def checked_film(path: str | PathLike[str], frames: Any, fps: Any) -> tuple[Path, int, float]:

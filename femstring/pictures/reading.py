@@ -19,20 +19,21 @@ from femstring.core.description.travel import Travel
 from femstring.core.errors import ModelError
 from femstring.core.results.result import Result
 from femstring.files.models.writing import Names
-from femstring.files.results.series import SIDED, SIDES, both_sides, extent_of, label_of, read, unit_of
+from femstring.files.results.series import SIDED, SIDES, both_sides, extent_of, label_of, read, targets_of, unit_of
 from femstring.pictures.chart import plain, pretty
 
 MOST_KINKS = 24  # With more riders than this on a member, the stations alone show its shape well enough.
 
 
 class Reader:
-    """A result, with what every picture of it needs to know."""
+    """A result, with what every picture of it needs to know. ``record`` lists what is of interest in it."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, record: Iterable[Any] | None = None) -> None:
         self.result, self.names = result, Names(result.system)
         self.parts: list[Part] = self.names.all
         self.members = [part for part in self.parts if isinstance(part, Member)]
         self._labels = self.names.of | self.names.hidden
+        self.record = result.record if record is None else targets_of(result, record, self.names)
         self.is_linear = result.axis in ("mode", "hertz")  # Its displacements are shapes, about its positions.
 
     def name(self, target: Point | Part) -> str:
@@ -78,7 +79,13 @@ class Reader:
     @cached_property
     def hertz(self) -> Floats:
         """The frequency of each row, of modes or of a harmonic response."""
-        return np.atleast_1d(self.result.hertz)  # type: ignore[attr-defined, no-any-return]
+        return np.atleast_1d(self.result.hertz)  # type: ignore[attr-defined]
+
+    @cached_property
+    def in_motion(self) -> Reader:
+        """What shows the most of the system: the few whole states that a result keeps beside its record, if any."""
+        frames = getattr(self.result, "frames", None)
+        return self if frames is None else Reader(frames)
 
     def frame_rows(self, most: int) -> Ints:
         """At most ``most`` rows, as evenly spaced in time as they can be, with the first and the last."""
@@ -89,7 +96,7 @@ class Reader:
         return way.at(extent_of(self.result, way) / 2)
 
     @cached_property
-    def whole(self) -> list[Way]:
+    def whole(self) -> list[Member]:
         """The members that the result can answer for anywhere, and not only at some recorded points."""
 
         def is_whole(member: Member) -> bool:
@@ -97,7 +104,7 @@ class Reader:
                 return self.read("displacement", member.at(extent_of(self.result, member) / math.e)) is not None
             return False
 
-        return list(filter(is_whole, self.members))
+        return [member for member in self.members if is_whole(member)]
 
     def own_quantities(self, target: Point | Part) -> list[str]:
         """What tells the most of a point or part. The first that the result has is shown."""
@@ -114,9 +121,8 @@ class Reader:
     @cached_property
     def _watched(self) -> list[Point | Part]:
         """What was recorded; or else the bodies and riders, a point of each member, and then the other parts."""
-        if self.result.record is not None:
-            items = self.result.record
-            return [self._liveliest(item) if isinstance(item, Way) else item for item in items]
+        if self.record is not None:
+            return [self._liveliest(item) if isinstance(item, Way) else item for item in self.record]
         written = self.names.written
         bodies = [part for part in written if self.own_quantities(part) == ["displacement"] and not part.implicit]
         bodies.sort(key=lambda part: part.arguments.get("mass") == 0)
@@ -126,7 +132,7 @@ class Reader:
 
     def usual_targets(self, quantities: Sequence[str], most: int) -> list[Point | Part]:
         """What to plot if the user doesn't say: the first few that have the quantities, or else that move."""
-        if not quantities and self.result.record is not None:
+        if not quantities and self.record is not None:
             wanted = [(item, self.own_quantities(item)) for item in self._watched]
         else:
             wanted = [(item, list(quantities) or ["displacement"]) for item in self._watched]

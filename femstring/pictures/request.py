@@ -91,7 +91,7 @@ class Request:
                     f"plot: the system has no part named {item!r}. For that {word}, write {word}={item!r}."
                 )
             item = system[item]
-        return item if isinstance(item, Part) else checked("plot", "what to plot", to_point, item)  # type: ignore[no-any-return]
+        return item if isinstance(item, Part) else checked("plot", "what to plot", to_point, item)
 
     def _usual_kind(self, given: Mapping[str, Any]) -> str:
         is_inner = any(quantity in INNER for quantity in self.quantities)

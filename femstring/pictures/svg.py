@@ -29,7 +29,7 @@ class Scale:
     def __call__(self, values: Array | float) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
             share = ((np.log10(values) if self.is_log else np.asarray(values)) - self.low) / (self.high - self.low)
-        return np.clip(self.start + share * (self.end - self.start), -2000, 2000)  # type: ignore[no-any-return]
+        return np.clip(self.start + share * (self.end - self.start), -2000, 2000)
 
     def ticks(self, spacing: float, is_angle: bool = False) -> list[tuple[float, str]]:
         count = max(abs(self.end - self.start) / spacing, 1.5)

@@ -57,11 +57,14 @@ class Symbols:
                     self._pulls[a] += pull
                     self._pulls[b] -= pull
         self._roads()
-        drawn = set()
+        drawn: set[Glyph] = set()
         for part, glyph in self.survey.glyphs:
-            self.part, self.glyph = part, glyph
-            if self.glyph.kind != "pulley" or (self.glyph.points, self.glyph.size) not in drawn:
-                drawn.add((self.glyph.points, self.glyph.size) if self.glyph.kind == "pulley" else None)
+            self.part, self.glyph = (
+                part,
+                Glyph("pulley", glyph.points[:1], size=glyph.size) if glyph.kind == "pulley" else glyph,
+            )
+            if glyph.kind != "pulley" or self.glyph not in drawn:  # The sheaves of a block are drawn once.
+                drawn.add(self.glyph)
                 places = [pose.at(point) for point in self.glyph.points]
                 getattr(self, f"draw_{self.glyph.kind}", self.draw_other)(*places)
             self.anchors.setdefault(self.part, complex(np.mean([pose.at(at)[0, 0] for at in self.glyph.points[:2]])))
@@ -255,9 +258,14 @@ class Symbols:
         for i, sheave in enumerate(sheaves if len(sheaves) == len(places) - 2 else [None] * (len(places) - 2), 1):
             before, after = (complex(direction(places[j + 1][0, 0] - places[j][0, 0])) for j in (i - 1, i))
             bend = (after / before).imag
-            sense = (
-                sheave.vector[0] if sheave and sheave.vector else math.copysign(1, bend) if abs(bend) > 1e-6 else sense
-            )
+            if sheave and sheave.vector:
+                bend = sheave.vector[0]
+            elif sheave and len(sheave.points) > 1:  # A cord that arrives to the right of the axle turns left.
+                axle, rim = (self.survey.tracks[point].base[0] for point in sheave.points)
+                bend = -(
+                    direction(rim - axle) / direction(axle - self.survey.tracks[self.glyph.points[i - 1]].base[0])
+                ).imag
+            sense = math.copysign(1, bend) if abs(bend) > 1e-6 else sense
             radii.append(sense * (sheave.size or 0.6 * self.unit) if sheave else 0.0)
         line, reader = reeved(list(places), [*radii, 0.0]), self.survey.reader
         tension = None if reader.is_linear else reader.maybe("tension", self.part)
@@ -278,7 +286,7 @@ class Symbols:
         if reader.result.axis == "time" and self.part.arguments.get("history") is not None:
             history = evaluate(self.part, "history", reader.times[self.survey.rows])
             history = history[self.pose.rows] / (abs(history).max() or 1.0)
-        return (max(size, 0.4) if size else 0.0) * history[:, None]  # type: ignore[no-any-return]
+        return (max(size, 0.4) if size else 0.0) * history[:, None]
 
     def draw_force(self, place: Array) -> None:
         point = self.glyph.points[0]

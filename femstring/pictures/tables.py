@@ -59,7 +59,7 @@ def modes_table(reader: Reader, most: int) -> str:
 def peaks_table(reader: Reader, most: int) -> str:
     """The values of one state, or the extremes over time or frequency, leaving out what is zero but for round-off."""
     result = reader.result
-    targets = list(result.record or reader.names.written)[:most]
+    targets = list(reader.record or reader.names.written)[:most]
     series = series_of(result, targets, reader.names, strict=False)
     points = [item for item in targets_of(result, targets, reader.names) if isinstance(item, Point)]
     fixed = {label_of(at, reader.names.of | reader.names.hidden) for at in points if isinstance(at.where, float)}

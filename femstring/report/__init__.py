@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import femstring
 from femstring.core.description.arguments import checked, to_list
@@ -24,12 +25,16 @@ def write_report(
     title: str | None = None,
     model_text: str | None = None,
     warnings: Iterable[object] | None = None,
+    record: Iterable[Any] | None = None,
 ) -> None:
-    """``model_text`` is the model file that was run, and ``warnings`` are messages to show at the top."""
+    """``model_text`` is the model file that was run, and ``warnings`` are messages to show at the top.
+
+    ``record`` lists the points and parts to tabulate and plot, if not those that the result kept.
+    """
     given = [warnings] if isinstance(warnings, str) else warnings
     listed = [] if given is None else checked("result.write", "warnings", to_list, given, "a list of messages")
     messages = dict.fromkeys(str(getattr(one, "message", one)) for one in [*listed, *getattr(result, "warnings", ())])
-    parts = {name: html for name, html in sections(Reader(result), list(messages), model_text) if html}
+    parts = {name: html for name, html in sections(Reader(result, record), list(messages), model_text) if html}
     title = plain(title or f"Result of {result.analysis}", 200)
     links = "".join(tag("a", name, f'href="#{name.lower()}"') for name in parts)
     head = f"<header>{tag('h1', title)}{tag('p', repr(result)[1:-1])}<nav>{links}</nav></header>\n"

@@ -9,6 +9,7 @@ import numpy as np
 
 from femstring.core.errors import ModelError
 from femstring.files.results.archive import provenance
+from femstring.files.results.series import both_sides
 from femstring.pictures.chart import Chart
 from femstring.pictures.drawings import film, system_drawing
 from femstring.pictures.pages import player, tag
@@ -45,17 +46,18 @@ def sections(reader: Reader, warnings: list[str], model_text: str | None) -> Ite
 
 
 def _transient(reader: Reader) -> Iterator[tuple[str, str]]:
-    history = _charts(reader)
+    history, moving = _charts(reader), reader.in_motion
     beneath = "".join(svg_of(chart, 190, cursor=True) for chart in history)
-    yield "Motion", player(film(reader, FRAMES), 20, reader.times[reader.frame_rows(FRAMES)].tolist(), beneath)
+    yield "Motion", player(film(moving, FRAMES), 20, moving.times[moving.frame_rows(FRAMES)].tolist(), beneath)
     yield "Peaks", peaks_table(reader, MOST_ROWS)
     yield "Events", events_table(reader, MOST_ROWS)
     shown = " ".join(chart.ylabel for chart in history)
     others = [name for name in ("speed", "acceleration", "force", "tension") if name not in shown]
     plots = [_plot(reader, kind="history", quantity=name) for name in others]
     yield "Histories", "".join(plots) + _plot(reader, kind="spectrum", quantity="acceleration")
-    envelopes = [_plot(reader, kind="envelope", quantity=name) for name in ("moment", "shear", "tension")]
-    yield "Members", _plot(reader, kind="map") + "".join(envelopes)
+    inner = [name for name in ("moment", "shear", "tension") if _varies(reader, name)]
+    envelopes = [_plot(reader, kind="envelope", quantity=name) for name in inner]
+    yield "Members", _plot(moving, kind="map") + "".join(envelopes)
     if charts := _charts(reader, kind="energy"):
         energy = reader.result.energy()
         swing = max(np.ptp(one) for one in (energy.kinetic, energy.potential, energy.work, energy.dissipated))
@@ -89,7 +91,14 @@ def _charts(reader: Reader, **options: Any) -> list[Chart]:
         charts = Request(reader, (), options).charts()
     except ModelError:
         return []
-    return [] if options.get("kind") in ("history", "envelope") and all(map(_is_level, charts)) else charts
+    return [] if options.get("kind") == "history" and all(map(_is_level, charts)) else charts
+
+
+def _varies(reader: Reader, quantity: str) -> bool:
+    """Whether it changes with time at either end of some member, or in its middle."""
+    points = (at for way in reader.whole for at in (reader.middle(way), way.at(0.0), way.end))
+    found = (values for at in points for values in both_sides(reader.result, quantity, at).values())
+    return any(np.ptp(values) > 1e-9 * abs(values).max() for values in found)
 
 
 def _is_level(chart: Chart) -> bool:

@@ -15,7 +15,7 @@ _OPTIONS = {
     ".csv": ("record",),
     ".nc": ("record", "stations"),
     ".pvd": ("stations", "frames"),
-    ".html": ("title", "model_text", "warnings"),
+    ".html": ("title", "model_text", "warnings", "record"),
 }
 
 

@@ -1,0 +1,128 @@
+"""The report and the animated page, as a browser shows them."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from pictures.browser import Browser
+from pictures.scenes import AWKWARD, LOAD, SPAN, crossing, machine, oscillator, span
+
+import femstring as fs
+from femstring.pictures.symbols import BEAM
+from femstring.pictures.symbols import LOAD as ARROW
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("Chromium is not on PATH.")
+    browser = Browser(program, tmp_path_factory.mktemp("profile"))
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Open a result's report, and return the text of each section by its heading."""
+
+    def show(result, **options):
+        result.write(tmp_path / "report.html", **options)
+        browser.open(tmp_path / "report.html")
+        assert browser.complaints() == []
+        assert not re.search(r"\b(nan|NaN|inf|undefined)\b", re.sub(r'base64,[^"]*|data-frames=\S*', "", html()))
+        pairs = "[...document.querySelectorAll('section')].map(s => [s.firstChild.textContent, s.innerText])"
+        return dict(browser.value(pairs))
+
+    def html():
+        return browser.value("document.querySelector('main').innerHTML")
+
+    return show
+
+
+def drawn(browser, style):
+    """The vertices of the moving path in a style, in pixels."""
+    path = browser.value(f"document.querySelector('[data-frames][stroke=\"{style.colour}\"]').getAttribute('d')")
+    return np.array(re.findall(r"(-?[\d.]+),(-?[\d.]+)", path), dtype=float)
+
+
+def test_a_transient_report_has_every_section_and_the_right_peaks(show):
+    result, deck, _ = crossing()
+    sections = show(result, warnings=["Mind the step."])
+    assert {"Warnings", "Model", "Motion", "Peaks", "Members", "Energy", "Accuracy"} <= set(sections)
+    assert "Mind the step." in sections["Warnings"] and "not estimated" in sections["Accuracy"]
+    row = next(line for line in sections["Peaks"].splitlines() if line.startswith("deck.at(10)\tdisplacement y"))
+    least, time = (float(cell.replace("−", "-")) for cell in row.split("\t")[3:5])
+    middle = result.displacement(deck.at(10))[:, 1]
+    assert (least, time) == pytest.approx((middle.min(), result.time[middle.argmin()]), rel=1e-5)
+
+
+def test_the_slider_moves_the_drawing_to_the_state_at_its_time(browser, show):
+    result, deck, axle = crossing()
+    factor = float(re.search(r"drawn × (\S+)", show(result)["Motion"])[1])
+    level = drawn(browser, BEAM)
+    browser.click("input", 0.3)
+    time = float(browser.value("document.querySelector('output').textContent").split()[2])
+    assert time == pytest.approx(0.3, abs=0.03)
+    row, metre = abs(result.time - time).argmin(), np.ptp(level[:, 0]) / SPAN
+    x, y = (drawn(browser, BEAM) - level[0]).T
+    expected = [result.displacement(deck.at(min(s, SPAN)))[row, 1] for s in x / metre]
+    assert -y == pytest.approx(factor * metre * np.array(expected), abs=0.3) and y.max() > 20
+    assert (drawn(browser, ARROW)[0, 0] - level[0, 0]) / metre == pytest.approx(result.station(axle)[row], abs=0.01)
+    cursor = "(l => [+l.getAttribute('x1'), ...JSON.parse(l.dataset.cursor)])(document.querySelector('[data-cursor]'))"
+    at, _, _, left, right = browser.value(cursor)
+    assert (at - left) / (right - left) == pytest.approx(time, abs=1e-3)
+    assert browser.complaints() == []
+
+
+def test_play_runs_until_it_is_paused(browser, tmp_path):
+    fs.modes(machine()[0], count=2).animate(tmp_path / "mode.html", mode=2, frames=500)
+    browser.open(tmp_path / "mode.html")
+    frame = "document.querySelector('input').valueAsNumber"
+    browser.click("button")
+    browser.value(f"new Promise(done => setInterval(() => {frame} > 2 && done(), 20))")
+    browser.click("button")
+    stopped = browser.value(frame)
+    assert stopped > 2 and browser.value(f"new Promise(done => setTimeout(() => done({frame}), 200))") == stopped
+    assert browser.complaints() == []
+
+
+def test_names_stay_text(browser, show):
+    system, deck = span(AWKWARD[0])
+    for i, name in enumerate(AWKWARD[1:]):
+        system.add(fs.MovingForce(deck, force=(0, -LOAD), travel=fs.Travel(start=3 * i, speed=SPAN), name=name))
+    text = "</pre></title></script>" + "".join(AWKWARD)
+    sections = show(fs.transient(system, duration=0.5, step=4e-3), title=text, warnings=AWKWARD, model_text=text)
+    assert all(name in sections[heading] for name in AWKWARD for heading in ("Warnings", "Model", "Peaks"))
+    assert browser.value("[document.title, document.querySelector('pre').textContent]") == [text, text]
+    assert browser.value("document.querySelectorAll('script, img').length") == 1
+
+
+def test_every_other_kind_of_result_has_a_report(show, tmp_path):
+    system, deck = span()
+    system.add(fs.Force(deck.at(5), force=(0, -LOAD)))
+    assert "375 kN·m" in show(fs.static(system))["Members"]
+    modes = fs.modes(machine()[0], count=3, tolerance=1e-4)
+    sections = show(modes)
+    assert f"{modes.hertz[2]:.6g}" in sections["Frequencies"] and f"{modes.error:.1e}" in sections["Accuracy"]
+    assert "phase" in show(fs.harmonic(oscillator(3.0)[0], hertz=np.linspace(0, 6, 50)))["Response"]
+    crossing()[0].write(tmp_path / "a.nc")
+    assert {"Motion", "Members", "Energy"} <= set(show(fs.read_result(tmp_path / "a.nc")))
+
+
+def test_a_report_says_what_was_not_recorded(show):
+    system, deck = span()
+    system.add(fs.MovingForce(deck, force=(0, -LOAD), travel=fs.Travel(speed=SPAN)))
+    sections = show(fs.transient(system, duration=1, step=2e-3, record=[deck.at(10)]))
+    assert "not recorded" in sections["Motion"] and "Members" not in sections
+
+
+def test_a_report_and_a_notebook_need_no_matplotlib(tmp_path):
+    crossing()[0].write(tmp_path / "a.nc", stations=5)
+    program = "import femstring as fs, sys; r = fs.read_result('a.nc'); r.write('a.html'); r._repr_html_()"
+    subprocess.run(
+        [sys.executable, "-c", f"{program}; assert 'matplotlib' not in sys.modules"], cwd=tmp_path, check=True
+    )
