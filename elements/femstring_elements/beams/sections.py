@@ -32,6 +32,14 @@ def _influence(shear: bool, cut: fp.Floats, xi: fp.Floats, h: fp.Floats, past: A
     return past * (1.0 if derivative else (xi - cut) * h) - (1 - cut) * h * deflection - slope
 
 
+def _quadrature(cut: fp.Floats) -> tuple[fp.Floats, fp.Floats, fp.Floats]:
+    """Gauss points on each side of the section, along a first axis: ξ, the weights, and 1 for those beyond it."""
+    at, weights = (np.tile(one, 2)[:, None] for one in fp.gauss(4))
+    past = np.repeat([0.0, 1.0], 4)[:, None]
+    width = np.where(past, 1 - cut, cut)
+    return past * cut + width * at, weights * width, past
+
+
 class BeamPiece(fp.StraightPiece):
     def __init__(
         self,
@@ -98,9 +106,10 @@ class BeamPiece(fp.StraightPiece):
         return [item for group in every for item in group], lambda got: [got[a:b] for a, b in zip(ends, ends[1:])]  # noqa: RUF007, B905
 
     def _cut(self, field: fp.Field, s: fp.Series, number: fp.Series) -> tuple[Any, ...]:
-        element = np.rint(number.x).astype(int)
+        rows = slice(None if np.ptp(s.x) else 1)  # A section that stands still is placed once.
+        element, place = np.rint(number.x[rows]).astype(int), s.x[rows]
         left, h = field.nodes[element], field.lengths[element]
-        return left, h, np.clip((s.x - left) / h, 0, 1), abs(s.x / self.beam.extent - 0.5) <= 0.5 + 1e-12
+        return left, h, np.clip((place - left) / h, 0, 1), abs(place / self.beam.extent - 0.5) <= 0.5 + 1e-12
 
     def _point_loads(self, travels: Any, left: Any, h: Any, s: fp.Series, side: str | None) -> Any:
         """For each travelling load: whether it is in the element, its ξ, and whether it is past the section."""
@@ -120,15 +129,14 @@ class BeamPiece(fp.StraightPiece):
             left, h, cut, on = self._cut(field, s, number)
             gradient = 2 * (second.x - first.x) / h * np.sqrt(3)
             value = gradient / h if shear else (first.x + second.x) / h + gradient * (cut - 0.5)
-            for past, low, width in ((0.0, 0 * cut, cut), (1.0, cut, 1 - cut)):
-                for at, weight in zip(*fp.gauss(4), strict=True):
-                    xi = low + width * at
-                    w, v, a = (sum(n * q[k] for n, q in zip(_hermite(xi, h), nodal, strict=True)) for k in range(3))
-                    load = self._spread(1, left + xi * h, histories, a, v) - beam.foundation * (w + self.damping[1] * v)
-                    value = value + weight * width * h * load * _influence(shear, cut, xi, h, past)
-                    if beam.axial_force:
-                        tilt = beam.axial_force * self._tilt(xi, h, nodal)
-                        value = value - weight * width * h * tilt * _influence(shear, cut, xi, h, past, True)
+            xi, weights, past = _quadrature(cut)
+            basis = _hermite(xi, h)
+            w, v, a = (sum(n * q[k] for n, q in zip(basis, nodal, strict=True)) for k in range(3))
+            load = self._spread(1, left + xi * h, histories, a, v) - beam.foundation * (w + self.damping[1] * v)
+            value = value + (weights * h * _influence(shear, cut, xi, h, past) * load).sum(axis=0)
+            if beam.axial_force:
+                tilt = beam.axial_force * self._tilt(xi, h, nodal)
+                value = value - (weights * h * _influence(shear, cut, xi, h, past, True) * tilt).sum(axis=0)
             if shear and beam.axial_force:
                 value = value + beam.axial_force * self._tilt(cut, h, nodal)
             loads = self._point_loads(travels, left, h, s, side)
@@ -153,12 +161,10 @@ class BeamPiece(fp.StraightPiece):
             (s,), histories, travels, (number, *nodal), stress, forces = sort(series)
             left, h, cut, on = self._cut(field, s, number)
             value = self.beam.axial_force + sum(one.x for one in stress) / (1.0 if self.beam.EA is None else h)
-            for past, low, width in ((0.0, 0 * cut, cut), (1.0, cut, 1 - cut)):
-                for at, weight in zip(*fp.gauss(4), strict=True):
-                    xi = low + width * at
-                    basis = [np.polynomial.polynomial.polyval(xi, terms) for terms in field.shapes[0]]
-                    v, a = (sum(n * q[k] for n, q in zip(basis, nodal, strict=True)) for k in (1, 2))
-                    value = value + weight * width * h * self._spread(0, left + xi * h, histories, a, v) * (past - xi)
+            xi, weights, past = _quadrature(cut)
+            basis = [np.polynomial.polynomial.polyval(xi, terms) for terms in field.shapes[0]]
+            v, a = (sum(n * q[k] for n, q in zip(basis, nodal, strict=True)) for k in (1, 2))
+            value = value + (weights * h * (past - xi) * self._spread(0, left + xi * h, histories, a, v)).sum(axis=0)
             for (inside, xi, past), force in zip(self._point_loads(travels, left, h, s, side), forces, strict=True):
                 value = value + inside * force.x * (past - xi)
             return value * on  # type: ignore[no-any-return]
