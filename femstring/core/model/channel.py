@@ -50,13 +50,18 @@ class Channel:
         return not self.terms
 
     def __add__(self, other: Scalar) -> Channel:
+        if not isinstance(other, Channel):
+            return Channel(self.terms, self.constant + other)
+        if self.terms.keys().isdisjoint(other.terms):
+            return Channel(self.terms | other.terms, self.constant + other.constant)
         return Channel.sum((self, other))
 
     __radd__ = __add__
 
     def __mul__(self, factor: float) -> Channel:
-        factor = float(factor)
-        terms = {slot: weight * factor for slot, weight in self.terms.items()} if factor else None
+        if (factor := float(factor)) == 1.0:
+            return self
+        terms = {slot: weight * factor for slot, weight in self.terms.items()} if factor and self.terms else None
         return Channel(terms, self.constant * factor)
 
     __rmul__ = __mul__
@@ -68,7 +73,7 @@ class Channel:
         return self * -1.0
 
     def __sub__(self, other: Scalar) -> Channel:
-        return Channel.sum((self, -other))
+        return self + -other
 
     def __rsub__(self, other: float) -> Channel:
         return Channel.sum((-self, other))

@@ -83,9 +83,16 @@ class Machine:
         self.flags[L.LINEAR] = self.linear
         self.flags[L.CONSTANT] = self.linear and not shifting and set(prescribed).isdisjoint(self.laws.inputs.tolist())
         self.flags[L.CORRECT] = any(
-            row.kind == L.FRICTION or (not row.compliance and model.is_timed(row.gap)) for row in model.rows
+            row.kind == L.FRICTION or (not row.compliance and self._rings(row.gap)) for row in model.rows
         )
         self.flags[L.GUARDED] = not self.linear or self.switches or bool(model.watches)
+
+    def _rings(self, gap: int) -> bool:
+        """Whether positions alone leave noise in a rigid constraint's force: it curves, moves, or gears bodies."""
+        model = self.model
+        return model.is_timed(gap) or (
+            model.entries(gap) > 1 and not self.on_members[model.operations[gap].inputs].all()
+        )
 
     # Evaluating
 

@@ -1,0 +1,298 @@
+"""Every motion from those given, by the constraints alone.
+
+With g(x, t) = 0 for the constraints and the given motions together, G v = -ġ and G a = -g̈, where the right sides are
+taken at v = 0 and a = 0. Positions are followed from as built by continuation, so that they stay on its branch.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from femstring.core.analyses.elimination import Elimination, changes
+from femstring.core.analyses.linkage import Linkage, Tie
+from femstring.core.arrays import Array
+from femstring.core.description.arguments import Unfit, checked, in_si, to_list, to_number
+from femstring.core.description.parts import Part
+from femstring.core.description.points import Point, to_point
+from femstring.core.description.system import System
+from femstring.core.errors import ModelError, listing
+from femstring.core.model.channel import Channel
+from femstring.core.model.records import Snapshot
+from femstring.core.results.history import History
+from femstring.core.results.result import MOTIONS, UNITS, Result
+from femstring.core.results.solved import Solved
+
+ByPoint = Mapping[Any, Any] | None
+
+LINEAR = ("displacement", "velocity", "acceleration")
+ANGULAR = ("rotation", "angular_velocity", "angular_acceleration")
+ORDERS = {
+    "velocity": 1,
+    "angular_velocity": 1,
+    "run_rates": 1,
+    "speed": 1,
+    "acceleration": 2,
+    "angular_acceleration": 2,
+}
+LONGEST_STRIDE = 1 / 16  # of the way from as built
+SHORTEST_STRIDE = 1e-7
+
+
+def kinematics(
+    system: System,
+    *,
+    velocity: ByPoint = None,
+    acceleration: ByPoint = None,
+    displacement: ByPoint = None,
+    angular_velocity: ByPoint = None,
+    angular_acceleration: ByPoint = None,
+    rotation: ByPoint = None,
+    time: float = 0.0,
+) -> Result:
+    """Every motion from those given, with cords inextensible and members rigid. Masses and forces play no part.
+
+    ``velocity``, ``acceleration`` and ``displacement`` map a point to (x, y), with None for a component not known.
+    The angular three map a body or a pulley to a number. Winches, drives and travels move as they do at ``time``.
+    Where more is needed, what has a velocity is as built and steady; with no velocity, what is named is at rest.
+    """
+    linkage = Linkage(system, checked("kinematics", "time", to_number, time, "s"))
+    linkage.refuse_limp_members("kinematics", linkage.model.parts)
+    arguments = zip(
+        (displacement, velocity, acceleration), (rotation, angular_velocity, angular_acceleration), strict=True
+    )
+    given = [
+        [*_read(system, linkage, LINEAR[order], linear), *_read(system, linkage, ANGULAR[order], angular)]
+        for order, (linear, angular) in enumerate(arguments)
+    ]
+    solver = Solver(
+        linkage, list({one.slot: replace(one, value=0.0) for one in given[1] or given[0] + given[2]}.values())
+    )
+    solver.place(given[0])
+    unknown: dict[int, str] = {}
+    for order in (1, 2):
+        try:
+            solver.move(order, given[order])
+        except ModelError as fault:
+            if any(given[order:]) or (order == 1 and not given[0]):
+                raise
+            unknown = dict.fromkeys(range(order, 3), str(fault))  # Nobody has asked for these yet.
+            break
+    return Kinematic(system, linkage.machine.snapshot(), unknown)
+
+
+@dataclass(frozen=True)
+class Given:
+    """One component of a motion that the user gave. ``axis`` is "x", "y", or None for a rotation."""
+
+    point: Point
+    axis: str | None
+    slot: int
+    value: float
+    travel: int  # the slot of the prescribed share of its position, which a displacement leaves out
+
+    def spell(self, order: int) -> str:
+        if self.axis is None:
+            return f"the {ANGULAR[order].replace('_', ' ')} of {self.point}"
+        return f"the {LINEAR[order]} of {self.point} in {self.axis}"
+
+
+def _components(value: Any, unit: str) -> list[float | None]:
+    items = to_list(in_si(value, unit), "a pair (x, y), with None for a component not known")
+    if len(items) != 2:
+        raise Unfit(f"must be a pair (x, y), but has {len(items)} entries")
+    if items[0] is None and items[1] is None:
+        raise Unfit("is (None, None), which says nothing. Give a component, or leave it out")
+    return [None if item is None else to_number(item, unit) for item in items]
+
+
+def _read(system: System, linkage: Linkage, name: str, argument: ByPoint) -> Iterator[Given]:
+    if argument is not None and not isinstance(argument, Mapping):
+        example = "{body: (0, -0.3)}" if name in LINEAR else "{body: 0.5}"
+        raise ModelError(f"kinematics: {name} is {argument!r:.60}. Give a mapping, such as {example}.", argument=name)
+    model = linkage.model
+    for key, value in (argument or {}).items():
+        point = checked("kinematics", f"each key of {name}", to_point, system[key] if isinstance(key, str) else key)
+        if point.part is None:
+            remedy = "To move it, put a PointMass(mass=0) there."
+            raise ModelError(f"kinematics: {name} names {point}, which is fixed to the ground. {remedy}", argument=name)
+        marker, what = model.marker(point), f"the {name} of {point}"
+        if name in LINEAR:
+            values = checked("kinematics", what, _components, value, UNITS[name])
+            for axis, channel, travel, amount in zip("xy", (marker.x, marker.y), marker.travel, values, strict=True):
+                if amount is not None:
+                    yield Given(point, axis, model.slot(channel), amount, model.slot(travel))
+        elif (turn := model.piece(point.part).rotation(point.where)) is None:
+            remedy = "Name a RigidBody, a point of a Beam, or a Pulley that has a radius and is listed once."
+            raise ModelError(f"kinematics: {point} has no one rotation. {remedy}", argument=name)
+        else:
+            amount = checked("kinematics", what, to_number, value, UNITS[name])
+            yield Given(point, None, model.slot(turn), amount, model.slot(Channel()))
+
+
+class Solver:
+    """Finds positions, then velocities, then accelerations. ``defaults`` are zero wherever nothing else settles them."""
+
+    def __init__(self, linkage: Linkage, defaults: list[Given]) -> None:
+        self.linkage, self.machine, self.defaults = linkage, linkage.machine, defaults
+        self.ties = [tie for tie in linkage.ties if linkage.is_closed(tie)]
+
+    def _eliminate(self, rows: Sequence[Tie | Given]) -> Elimination:
+        return Elimination(self.linkage.equations([row.slot for row in rows]), self.linkage.blocks)
+
+    def _unsettled(self, elimination: Elimination, spare: Sequence[Tie | Given]) -> list[Tie | Given]:
+        """Those of ``spare`` that could still move."""
+        if not elimination.free or not spare:
+            return []
+        motion, equations = elimination.motion(), self.linkage.equations([row.slot for row in spare])
+        return [row for row, equation in zip(spare, equations, strict=True) if changes(equation, motion)]
+
+    def _add(self, order: int, change: Mapping[int, float]) -> None:
+        values = (self.machine.x, self.machine.v, self.machine.a)[order]
+        values[list(change)] += [amount / self.linkage.levers[slot] for slot, amount in change.items()]
+        self.machine.evaluate()
+
+    def move(self, order: int, given: list[Given]) -> None:
+        """Find the velocities (1) or the accelerations (2)."""
+        values = (self.machine.v, self.machine.a)[order - 1]
+        rows: list[Tie | Given] = [*self.ties, *given]
+        elimination = self._eliminate(rows)
+
+        def solve(elimination: Elimination, rows: list[Tie | Given]) -> tuple[dict[int, float], dict[int, float]]:
+            wanted = [(row.value if isinstance(row, Given) else 0.0) - float(values[row.slot]) for row in rows]
+            return elimination.solve(wanted, 1e-13 * max(map(abs, wanted), default=0.0))
+
+        change, misfits = solve(elimination, rows)
+        if misfits:
+            raise self._contradiction(order, rows, elimination, misfits)
+        if more := self._unsettled(elimination, self.defaults):
+            fuller = self._eliminate(rows + more)
+            change, misfits = solve(fuller, rows + more)
+            if not misfits:
+                rows, elimination = rows + more, fuller
+        if elimination.free:
+            raise self._shortfall(order, rows, elimination)
+        self._add(order, change)
+        if not abs(values).max() < float("inf"):
+            raise ModelError(f"kinematics: a {LINEAR[order]} is too large for a number. Check the sizes and units.")
+
+    def place(self, given: list[Given]) -> None:
+        """Find the positions. A slack cord is drawn taut if they need that to be settled, or would overstretch it."""
+        linkage, x = self.linkage, self.machine.x
+        if not given and all(abs(linkage.gap(tie)) <= linkage.nil for tie in self.ties):
+            return
+        built, slack = x.copy(), [tie for tie in linkage.ties if not linkage.is_closed(tie)]
+        rows: list[Tie | Given] = [*self.ties, *given]
+        for spare in (slack, self.defaults):
+            rows += self._unsettled(self._eliminate(rows), spare)
+        while True:
+            self._follow(rows)
+            if not (overstretched := [tie for tie in slack if linkage.gap(tie) > linkage.nil]):
+                break
+            rows += overstretched
+            x[:] = built
+            self.machine.evaluate()
+        if (elimination := self._eliminate(rows)).free:
+            raise self._shortfall(0, rows, elimination)
+        self.ties = [tie for tie in linkage.ties if linkage.is_closed(tie)]
+
+    def _errors(self, rows: Sequence[Tie | Given]) -> list[float]:
+        x = self.machine.x.tolist()
+        return [x[row.slot] - row.value - (x[row.travel] if isinstance(row, Given) else 0.0) for row in rows]
+
+    def _follow(self, rows: list[Tie | Given]) -> None:
+        """Take the errors as built away by degrees, in strides short enough for Newton's method to close at once."""
+        x, operations = self.machine.x, self.linkage.model.operations
+        curved = any(operations[row.slot].varies for row in rows if row.slot in operations)
+        errors, done, longest = self._errors(rows), 0.0, LONGEST_STRIDE if curved else 1.0
+        stride = longest
+        while done < 1:
+            before, share = x.copy(), min(done + stride, 1.0)
+            if self._close(rows, [(1 - share) * error for error in errors], last=share == 1):
+                self._check_watches()
+                done, stride = share, min(2 * stride, longest)
+                continue
+            x[:], stride = before, stride / 4
+            self.machine.evaluate()
+            if stride < SHORTEST_STRIDE:
+                parts = listing(row.part for row in rows if isinstance(row, Tie))
+                cause = f"{parts} can follow only {done:.1%} of the way from as built to that position."
+                raise ModelError(f"kinematics: {cause} Ask for a smaller displacement.", argument="displacement")
+
+    def _close(self, rows: list[Tie | Given], left: list[float], *, last: bool) -> bool:
+        nil, before = self.linkage.nil, float("inf")
+        for _ in range(12):
+            elimination = self._eliminate(rows)
+            change, misfits = elimination.solve([a - b for a, b in zip(left, self._errors(rows), strict=True)], nil)
+            size = max(map(abs, change.values()), default=0.0)
+            if not size <= max(before / 4, nil):
+                return False
+            self._add(0, change)
+            if size <= nil:
+                # On the way, equations that repeat each other may disagree: only their ends were given.
+                if misfits and last:
+                    raise self._contradiction(0, rows, elimination, misfits)
+                return True
+            before = size
+        return False
+
+    def _check_watches(self) -> None:
+        for watch in self.linkage.model.watches:
+            if watch.terminal and not watch.rate and self.machine.x[watch.slot] < 0:
+                raise watch.part.fault(watch.message or f"that position is beyond its {watch.kind}. Move it less far.")
+
+    def _contradiction(
+        self, order: int, rows: list[Tie | Given], elimination: Elimination, misfits: dict[int, float]
+    ) -> ModelError:
+        repeat, misfit = next(iter(misfits.items()))
+        weights = elimination.combination(repeat)
+        parts = [row.part for i in weights if isinstance(row := rows[i], Tie)]
+        given = {i: row for i in weights if isinstance(row := rows[i], Given)}
+        if not given:
+            cause = f"{listing(parts)} can't {'all ' * (len(set(parts)) > 1)}stay taut and whole in this motion."
+            return ModelError(f"kinematics: {cause} Check lengths, winches and drives, or free a body to follow them.")
+        index, last = given.popitem()
+        name = (LINEAR if last.axis else ANGULAR)[order]
+        implied = last.value - misfit / weights[index]
+        implied *= abs(implied) > 1e-12 * abs(last.value)
+        others = [one.spell(order) for one in given.values()]
+        if parts or others:
+            sources = " with ".join(filter(None, [listing(parts, 12), listing(others)]))
+            cause = f"but {sources} would make it {implied + 0:.10g}. Leave it out, or make them agree."
+        else:
+            cause = "but it is not free to move so. Give None for that, or free it."
+        return ModelError(f"kinematics: {last.spell(order)} is given as {last.value:.10g}, {cause}", argument=name)
+
+    def _shortfall(self, order: int, rows: list[Tie | Given], elimination: Elimination) -> ModelError:
+        linkage, motion, free = self.linkage, elimination.motion(), set(elimination.free)
+        clauses = []
+        for network in linkage.networks(linkage.equations([row.slot for row in rows])):
+            if count := len(free.intersection(network)):
+                blocks = [linkage.blocks[slot] for slot in network if motion[slot]]
+                bodies = [f"{b.part} in {b.label}" for b in blocks if linkage.model.pieces[b.part].held()]
+                clauses.append(f"{count} for {listing(bodies or [block.part for block in blocks])}")
+        name, count = LINEAR[order], len(free)
+        needed = f"{count} more {name} {'component is' if count == 1 else 'components are'} needed"
+        still = "; ".join([*clauses[:6], *["and more"] * (len(clauses) > 6)])
+        slack = listing(tie.part for tie in linkage.ties if not linkage.is_closed(tie))
+        note = f" What is slack or apart ties nothing: {slack}." * bool(slack)
+        remedy = f'Give more in {name}, or keep a body to one line with free=("y",) or a Roller.'
+        return ModelError(f"kinematics: {needed}. Still free are {still}.{note} {remedy}", argument=name)
+
+
+class Kinematic(Solved):
+    """Motions only. ``unknown`` says why the velocities (1) or accelerations (2) could not be found, if so."""
+
+    def __init__(self, system: System, state: Snapshot, unknown: dict[int, str]) -> None:
+        super().__init__(system, "kinematics", [History.of([state])], state.time)
+        self._unknown = unknown
+
+    def _read_many(self, quantity: str, targets: Sequence[Point | Part], side: str | None = None) -> list[Array]:
+        if quantity not in (*MOTIONS, *ORDERS, "run_lengths", "station"):
+            raise ModelError(
+                f"{targets[0]}: kinematics finds no {quantity}, since it knows no forces. Use static or transient."
+            )
+        if (order := ORDERS.get(quantity, 0)) in self._unknown:
+            raise ModelError(self._unknown[order])
+        return super()._read_many(quantity, targets, side)

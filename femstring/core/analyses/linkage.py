@@ -1,0 +1,110 @@
+"""A system as a linkage: only its constraints count, and what is elastic in them or in a member is taken as rigid."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from femstring.core.description.parts import Part
+from femstring.core.description.system import System
+from femstring.core.engine import layout as L
+from femstring.core.model.building import build
+from femstring.core.model.channel import Channel
+from femstring.core.model.records import Setting
+from femstring.core.solving.machine import Machine
+
+COARSEST = 1e-8  # A rigid member needs no elements but those between its attachments.
+NIL_GAP = 1e-10  # of the size of the system
+NIL_SLOPE = 1e-12
+
+
+@dataclass(frozen=True)
+class Tie:
+    """``part`` keeps the channel in ``slot`` at ``value``. ``force`` is the slot of its multiplier, if it has one."""
+
+    part: Part
+    slot: int
+    value: float = 0.0
+    one_sided: bool = False
+    force: int = 0
+
+
+class Linkage:
+    """Derive whatever channels are wanted from ``model`` before the first use of ``machine``."""
+
+    def __init__(self, system: System, time: float = 0.0) -> None:
+        self.model = model = build(system, Setting(time, time, refinement=COARSEST, memo={"bare": True}))
+        self.blocks = {slot: block for block in model.blocks if block.lever for slot in block.slots.tolist()}
+        """The block of each freedom, by slot."""
+        self.levers = {slot: model.reach if block.lever < 0 else block.lever for slot, block in self.blocks.items()}
+        self.nil = NIL_GAP * model.reach
+        self.ties = [
+            Tie(row.part, row.gap, row.imposed, row.kind == L.ONE_SIDED, row.force)
+            for row in model.rows
+            if row.kind != L.FRICTION
+        ]
+        self._stiffen_members()
+
+    def _stiffen_members(self) -> None:
+        """Every strain is zero, and a member's freedoms that no strain or constraint of its own governs are still."""
+        model = self.model
+        members = {part for part, piece in model.pieces.items() if piece.is_member}
+        for strains in model.strain_sets:
+            for slots, rows in zip(np.asarray(strains.slots).tolist(), strains.rows, strict=True):
+                for row in rows:
+                    strain = Channel.weighted(slots, row / abs(row / [self.levers[slot] for slot in slots]).max())
+                    self.ties.append(Tie(self.blocks[slots[0]].part, model.slot(strain)))
+        governed = set(self.sources([tie.slot for tie in self.ties if tie.part in members]))
+        for slot, block in self.blocks.items():
+            if block.part in members and slot not in governed:
+                self.ties.append(Tie(block.part, slot))
+
+    def sources(self, slots: Sequence[int]) -> list[int]:
+        """These slots, and all that they are derived from. Slot 0 is time."""
+        model = self.model
+        return [*slots, *(slot for derived in model.needed(slots) for slot in model.operations[derived].inputs)]
+
+    def refuse_limp_members(self, analysis: str, parts: Iterable[Part]) -> None:
+        """A member that may deflect by any amount has no shape to keep."""
+        for part in parts:
+            if (piece := self.model.pieces[part]).is_member and not piece.linear:
+                raise part.fault(
+                    f"its shape follows from forces, which {analysis} leaves out. Use static or transient."
+                )
+
+    @cached_property
+    def machine(self) -> Machine:
+        machine = Machine(self.model, wanted=self.model.operations)
+        machine.v[0], machine.knobs[L.NUDGE] = 1.0, 1e-13 * (1 + abs(self.model.time))  # Corners are seen from after.
+        machine.evaluate()
+        return machine
+
+    def gap(self, tie: Tie) -> float:
+        return float(self.machine.x[tie.slot]) - tie.value
+
+    def is_closed(self, tie: Tie) -> bool:
+        """Whether it binds now: a slack cord does not."""
+        return not tie.one_sided or self.gap(tie) >= -self.nil
+
+    def equations(self, slots: Sequence[int]) -> list[dict[int, float]]:
+        """The gradient of each slot by the freedoms, each freedom counted as a length: times its ``levers``."""
+        matrix = self.machine.gradients(slots).tocsr()
+        columns, values, levers = matrix.indices.tolist(), matrix.data.tolist(), self.levers
+        equations = []
+        for first, last in pairwise(matrix.indptr.tolist()):
+            entries = zip(columns[first:last], values[first:last], strict=True)
+            equations.append({slot: c for slot, value in entries if abs(c := value / levers[slot]) > NIL_SLOPE})
+        return equations
+
+    def networks(self, equations: Iterable[Iterable[int]]) -> list[list[int]]:
+        """The freedoms, in the groups that no equation joins."""
+        import networkx as nx
+
+        graph = nx.empty_graph(self.blocks)
+        for equation in equations:
+            nx.add_path(graph, equation)
+        return [sorted(group) for group in nx.connected_components(graph)]
