@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import null_space, orth
 
-from femstring.core.arrays import Floats
+from femstring.core.arrays import Array, Floats
 from femstring.core.description.arguments import checked, to_flag
 from femstring.core.description.parts import Part
 from femstring.core.description.points import PointLike, to_point
@@ -129,7 +129,7 @@ class Tackle:
             self.pull, self.weight, tensions = -self.pull, -self.weight, -tensions
         self._refuse_pushing(tensions)
 
-    def _refuse_pushing(self, tensions: Floats) -> None:
+    def _refuse_pushing(self, tensions: Array) -> None:
         least = -NIL * abs(tensions).max()
         if pushing := [
             tie.part for tie, force in zip(self.ties, tensions, strict=True) if tie.one_sided and force < least

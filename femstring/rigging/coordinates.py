@@ -22,7 +22,7 @@ NIL = 1e-11
 
 @dataclass(frozen=True, eq=False)
 class Coordinate:
-    """One way for ``point`` to move: by ``along``, turning by ``turn``. ``slots`` says how much of each freedom that is.
+    """One way for ``point`` to move: by ``along``, turning by ``turn``. ``slots`` is that in the freedoms.
 
     ``straight`` is whether the body's points keep to straight lines however far it goes.
     """

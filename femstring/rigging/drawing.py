@@ -47,7 +47,8 @@ def draw(graph: Any, ax: Any) -> tuple[Any, Any]:
 
 def _layout(graph: Any) -> dict[str, complex]:
     """Each connected piece in a cell of its own."""
-    pieces, places = list(nx.connected_components(graph)), {}
+    pieces = list(nx.connected_components(graph))
+    places: dict[str, complex] = {}
     across = math.ceil(math.sqrt(len(pieces)))
     order = {name: i for i, name in enumerate(graph)}
     for i, piece in enumerate(pieces):
@@ -59,7 +60,8 @@ def _layout(graph: Any) -> dict[str, complex]:
 
 
 def _draw_edges(ax: Any, graph: Any, places: dict[str, complex], worded: bool) -> None:
-    bundles, colours = defaultdict(list), {}
+    bundles = defaultdict(list)
+    colours: dict[str, str] = {}
     for a, b, edge in graph.edges(data=True):
         bundles[a, b].append(edge)
     t = np.linspace(0, 1, 21)

@@ -82,8 +82,8 @@ class Writer:
 
     def _span(self, start: PointLike, end: PointLike, direction: Pair, length: float, what: str) -> Span:
         (tx, ty), ends = direction, " to ".join(self.rig.name(axle(point)) for point in (start, end))
-        forms = (self.coordinates.parting(start, end, one) for one in ((tx, ty), (-ty, tx)))
-        return Span(f"{what}, from {ends}", length, *forms)
+        along, across = (self.coordinates.parting(start, end, one) for one in ((tx, ty), (-ty, tx)))
+        return Span(f"{what}, from {ends}", length, along, across)
 
     def _cords(self, payouts: list[int]) -> Iterator[Statement]:
         rig = self.rig

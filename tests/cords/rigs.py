@@ -69,7 +69,7 @@ def exactly(matrix, right):
 class RandomNetwork:
     """Blocks on one line, with cords reeved at random among them, a floor and a ceiling.
 
-    ``falls[i][j]`` is how much cord i lengthens as block j rises. With a ``tilt``, the whole is turned with its gravity.
+    ``falls[i][j]`` is how much cord i lengthens as block j rises. With a ``tilt``, all is turned, gravity too.
     """
 
     def __init__(self, seed, tilt=0.0, spare=None):

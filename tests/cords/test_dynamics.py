@@ -101,8 +101,8 @@ def test_a_damped_cord_never_pushes():
 
 
 def test_a_rigid_snap_is_an_impulse_and_a_warning():
-    system, a, b, _, rope = atwood(cord={"length": 10.2})
-    with pytest.warns(fs.ModelWarning, match="rope.*EA"):
+    system, a, _, _, rope = atwood(cord={"length": 10.2})
+    with pytest.warns(fs.ModelWarning, match=r"rope.*EA"):
         result = fs.transient(system, duration=0.5, step=1e-3)
     (snap,), when = result.events, math.sqrt(0.2 / G)
     assert (snap.kind, snap.time) == ("taut", approx(when))
@@ -131,7 +131,7 @@ def test_a_cord_that_must_not_go_slack():
     system = fs.System()
     load = block(system, 1, -2)
     system.add(fs.Cord([(0, 0), load], payout=fs.Polynomial([0, 0, 0, 5]), slack=False, name="rope"))
-    with pytest.raises((fs.ModelError, fs.SolverError), match="rope.*would have to push"):
+    with pytest.raises((fs.ModelError, fs.SolverError), match=r"rope.*would have to push"):
         fs.transient(system, duration=1, step=1e-3)
 
 
@@ -218,7 +218,7 @@ def test_a_massless_body_that_nothing_determines_is_named():
     system = fs.System()
     a, b, load = block(system, 0, -1, "A"), block(system, 0, -1, "B"), block(system, 1, -3)
     system.add(fs.Cord([a, (0, 0), load, (0, 0), b]))
-    with pytest.raises(fs.ModelError, match="'A'|'B'"):
+    with pytest.raises(fs.ModelError, match=r"'A'|'B'"):
         fs.transient(system, duration=0.1, step=1e-2)
 
 

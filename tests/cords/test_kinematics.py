@@ -62,14 +62,14 @@ def test_rates_are_the_derivatives_of_positions_over_sheaves_on_a_turning_body()
     system = fs.System()
     jib = system.add(fs.RigidBody(mass=1, inertia=1, position=(1, 0), angle=0.2))
     system.add(fs.Pin(jib.at(-1, 0)))
-    cart = system.add(fs.PointMass(mass=1, position=(5, -2)))
-    system.add(fs.Roller(cart, along=(3, -1)))
-    sheave = fs.Pulley(jib.at(1, 0.1), radius=0.2, wrap="clockwise")
-    rope = system.add(fs.Cord([(-1, -1), sheave, fs.Pulley((4, 1), radius=0.3, wrap="clockwise"), cart]))
+    cart = system.add(fs.PointMass(mass=1, position=(6, -4)))
+    system.add(fs.Roller(cart, along=(1, -2)))
+    sheave = fs.Pulley(jib.at(1, 0.1), radius=0.2)
+    rope = system.add(fs.Cord([(1, -4), sheave, fs.Pulley((5, 0), radius=0.3), cart]))
     h = 1e-4
     before, now, after = (
         fs.kinematics(
-            system, rotation={jib: 0.6 + t + 1.5 * t * t}, angular_velocity={jib: 1}, angular_acceleration={jib: 3}
+            system, rotation={jib: 0.3 + t + 1.5 * t * t}, angular_velocity={jib: 1}, angular_acceleration={jib: 3}
         )
         for t in (-h, 0, h)
     )

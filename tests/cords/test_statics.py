@@ -113,12 +113,12 @@ def test_a_capstan_holds_up_to_its_ratio():
     assert fs.static(system, hold=[b], moving={a: (0, -1)}).tension(rope)[1] == approx(
         2.566 * G / math.exp(0.3 * math.pi)
     )
-    with pytest.raises((fs.ModelError, fs.SolverError), match="rope|'A'"):
+    with pytest.raises((fs.ModelError, fs.SolverError), match=r"rope|'A'"):
         fs.static(atwood(2.567, 1, radius=0.1, friction=0.3)[0])
 
 
 def test_an_unbalanced_machine_has_no_equilibrium():
-    with pytest.raises((fs.ModelError, fs.SolverError), match="rope|'A'"):
+    with pytest.raises((fs.ModelError, fs.SolverError), match=r"rope|'A'"):
         fs.static(atwood()[0])
 
 

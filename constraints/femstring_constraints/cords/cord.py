@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY
-from itertools import pairwise
 
 from femstring import plugin as fp
 from femstring_constraints.cords.piece import CordPiece
@@ -42,14 +41,12 @@ class Cord(fp.Part):
         return CordPiece(builder, self)
 
     def sketch(self) -> Iterable[fp.Glyph]:
-        """Each run by itself, since a run ends on the rim of a sheave that has a radius."""
+        """The cord through its axles, and each sheave. Where the cord arrives on a rim tells the sense of its wrap."""
         points = list(map(fp.to_point, self.path))
-        rims = [False, *(isinstance(point.part, Pulley) and point.part.radius > 0 for point in points[1:-1]), False]
-        if not any(rims):
-            return [fp.Glyph("cord", tuple(points))]
-        glyphs = []
-        for i, (start, end) in enumerate(pairwise(points)):
-            start = fp.Point(self, f"start_of_run_{i + 1}") if rims[i] else start
-            end = fp.Point(self, f"end_of_run_{i + 1}") if rims[i + 1] else end
-            glyphs.append(fp.Glyph("cord", (start, end)))
+        axles = [fp.to_point(point.part.point) if isinstance(point.part, Pulley) else point for point in points]
+        glyphs = [fp.Glyph("cord", tuple(axles))]
+        for i, point in enumerate(points[1:-1], 1):
+            radius = point.part.radius if isinstance(point.part, Pulley) else 0.0
+            rim = [fp.Point(self, f"end_of_run_{i}")] * (radius > 0)
+            glyphs.append(fp.Glyph("pulley", (axles[i], *rim), size=radius))
         return glyphs

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, replace
 from typing import Any, ClassVar
 
+import numpy as np
+
 from femstring import plugin as fp
 
 SHEAVE = "sheave"
@@ -75,4 +77,4 @@ class PulleyPiece(fp.Piece):
     def reading(self, quantity: str, where: Any, side: str | None) -> fp.Reading | None:
         readings = [reading for sheave in self.sheaves if (reading := sheave.reading(quantity, None, None))]
         whole = readings and len(readings) == len(self.sheaves)
-        return fp.Reading.joined(readings, lambda *values: sum(values)) if whole else None
+        return fp.Reading.joined(readings, lambda *values: np.sum(values, axis=0)) if whole else None

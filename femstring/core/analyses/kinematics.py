@@ -132,7 +132,7 @@ def _read(system: System, linkage: Linkage, name: str, argument: ByPoint) -> Ite
 
 
 class Solver:
-    """Finds positions, then velocities, then accelerations. ``defaults`` are zero wherever nothing else settles them."""
+    """Finds positions, then velocities, then accelerations. ``defaults`` are zero where nothing else settles them."""
 
     def __init__(self, linkage: Linkage, defaults: list[Given]) -> None:
         self.linkage, self.machine, self.defaults = linkage, linkage.machine, defaults

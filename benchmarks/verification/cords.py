@@ -1,0 +1,117 @@
+"""Cords and pulleys against closed forms. Errors are relative unless the case says otherwise."""
+
+import math
+
+import numpy as np
+
+import femstring as fs
+
+G = 9.81
+
+
+def block(system, mass, y, x=0):
+    return system.add(fs.PointMass(mass=mass, position=(x, y), free=("y",)))
+
+
+def worst(*pairs):
+    return max(float(abs(np.asarray(found) / wanted - 1).max()) for found, wanted in pairs)
+
+
+def three_cords():
+    system = fs.System()
+    a, b, link, third = (block(system, 1, y) for y in (1, 3.5, 4, 2.5))
+    cords = [system.add(fs.Cord(path)) for path in ([(0, 0), third, a], [third, link, (0, 0)], [link, (0, 5), b])]
+    result = fs.kinematics(system, velocity={b: (0, -0.3)})
+    rates = np.concatenate([result.run_rates(cord) for cord in cords])
+    return worst((rates, [0.6, -0.6, -0.3, 0.3, -0.3, 0.3]), (result.velocity(a)[1], 1.2))
+
+
+def oblique_run():
+    system = fs.System()
+    load, hand = block(system, 1, 10), system.add(fs.PointMass(mass=1, position=(20, 0), free=("x",)))
+    system.add(fs.Cord([load, (0, 15), hand]))
+    result = fs.kinematics(system, velocity={hand: (0.5, 0)})
+    return worst((result.velocity(load)[1], 0.4), (result.acceleration(load)[1], 0.0036))
+
+
+def massless_pulley():
+    system = fs.System()
+    heavy, pulley, light, middle = (block(system, mass, y) for mass, y in ((4, -3), (0, -3), (1, -6), (2, -6)))
+    upper, lower = system.add(fs.Cord([heavy, (0, 0), pulley])), system.add(fs.Cord([light, pulley, middle]))
+    result = fs.transient(system, duration=0.5, step=1e-3)
+    accelerations = np.stack([result.acceleration(body)[:, 1] for body in (heavy, light, middle)], axis=1)
+    tensions = (result.tension(upper), 31.392), (result.tension(lower), 15.696)
+    return worst((accelerations, [-1.962, 5.886, -1.962]), *tensions)
+
+
+def over_one_pulley(left, right, **pulley):
+    system = fs.System()
+    a, b = block(system, left, -5, -0.2), block(system, right, -5, 0.2)
+    rope = system.add(fs.Cord([a, fs.Pulley((0, 0), radius=0.2, **pulley), b]))
+    result = fs.transient(system, duration=0.5, step=1e-3)
+    return result.acceleration(b)[:, 1], result.tension(rope)
+
+
+def solid_disc():
+    acceleration, tensions = over_one_pulley(5, 3, inertia=4 * 0.2**2 / 2)
+    return worst((acceleration, 1.962), (tensions, [39.24, 35.316]))
+
+
+def capstan():
+    ratio = math.exp(0.3 * math.pi)
+    held, (acceleration, tensions) = over_one_pulley(2.5662, 1, friction=0.3)[0], over_one_pulley(4, 1, friction=0.3)
+    slipping = worst((acceleration, G * (4 - ratio) / (4 + ratio)), (tensions[:, 0] / tensions[:, 1], ratio))
+    return max(slipping, abs(held).max() / G)
+
+
+def shock_load():
+    system = fs.System()
+    rope = system.add(fs.Cord([(0, 0), block(system, 100, -1.9)], length=2, EA=2e5))
+    peak = fs.transient(system, duration=0.3, step=5e-5).tension(rope).max()
+    return worst((peak, 100 * G * (1 + math.sqrt(1 + 2 * 1e5 * 0.1 / (100 * G)))))
+
+
+def line_pull():
+    system = fs.System()
+    hand, load = block(system, 0, -1), block(system, 1000, -3)
+    upper, lower = fs.Pulley((0, 0), efficiency=0.95), fs.Pulley(load, efficiency=0.95)
+    rope = system.add(fs.Cord([hand, upper, lower, upper, lower, (0, 0)]))
+    pairs = []
+    for sense in (1, -1):
+        advantage = sum(0.95 ** (sense * k) for k in range(1, 5))
+        pairs.append((fs.static(system, hold=[hand], moving={load: (0, sense)}).tension(rope)[0], 1000 * G / advantage))
+        pairs.append((fs.mechanical_advantage(system, effort=hand, load=load, lowering=sense < 0), advantage))
+    return worst(*pairs)
+
+
+def length_while_swinging():
+    system = fs.System()
+    bob, weight = system.add(fs.PointMass(mass=1, position=(1.5, -2))), block(system, 1.1, -20, -3)
+    system.add(fs.Cord([bob, (0, 0), (-3, 0), weight]))
+    result = fs.transient(system, duration=10, step=1e-4, record=[bob, weight])
+    return worst((np.hypot(*result.position(bob).T) + 3 - result.position(weight)[:, 1], 25.5))
+
+
+def crane():
+    system = fs.System()
+    girder = system.add(fs.Beam((0, 0), (20, 0), EI=1.2e9, mass_per_length=350, damping_ratio=0.02, elements=20))
+    system.add(fs.Pin(girder.start))
+    system.add(fs.Roller(girder.end))
+    trolley = system.add(fs.MovingMass(girder, mass=1500, travel=fs.Travel(start=3, acceleration=0.4, final_speed=1.2)))
+    load = system.add(fs.PointMass(mass=10_000, position=(3, -8)))
+    payout = fs.Table([0, 2, 12], [0, -1.2, -13.2], kind="cubic")
+    system.add(fs.Cord([trolley, load, trolley, load, trolley], EA=3e7, damping=2e3, payout=payout))
+    energy = fs.transient(system, duration=12, step=2e-3, initial="static").energy()
+    return abs(energy.balance).max() / energy.work.max()
+
+
+def rows():
+    yield "Three cords in cascade: the rates of six runs", "closed form", three_cords(), 1e-12
+    yield "An oblique run: velocity and acceleration", "closed form", oblique_run(), 1e-12
+    yield "4 kg against a massless pulley with 1 and 2 kg, at every sample", "closed form", massless_pulley(), 1e-11
+    yield "5 and 3 kg over a solid disc, at every sample", "closed form", solid_disc(), 1e-11
+    yield "Half a turn with friction 0.3, holding and slipping", "the capstan law", capstan(), 1e-11
+    yield "100 kg dropped through 0.1 m of slack: peak tension", "closed form", shock_load(), 1e-5
+    yield "Line pull on four sheaves of 95 %, raising and lowering", "closed form", line_pull(), 1e-11
+    yield "Cord length over 100,000 steps of swinging", "the length as built", length_while_swinging(), 1e-12
+    yield "An overhead crane: energy balance", "the work done", crane(), 1e-4
