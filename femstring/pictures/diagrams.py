@@ -200,7 +200,7 @@ def space_time(along: Along) -> Chart:
         for path in [] if reader.is_linear else list(reader.riders(leg.way).values())[: 4 * MOST_KINKS]:
             on = np.where((path >= 0) & (path <= extent), leg.begins + leg.sense * path, np.nan)
             step = len(axis) // COLUMNS + 1
-            marks.append(curve(axis[::step], on[::step], style=Style(INK, 0.8, dashed=True)))
+            marks.append(curve(axis[::step], on[::step], style=Style(INK, 0.5, dashed=True)))
     xlabel = "frequency [Hz]" if reader.is_linear else "time [s]"
     view = {"xlim": (float(axis[0]), float(axis[-1])), "ylim": (0.0, length)}
     return Chart("", xlabel, along.xlabel, marks, shading=Shading(values, along.heading), **view)  # type: ignore[arg-type]

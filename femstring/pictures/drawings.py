@@ -166,7 +166,10 @@ def _forces(symbols: Symbols, wanted: list[Label], labels: bool | None) -> list[
     reader, found = symbols.survey.reader, {}
     for part, glyph in symbols.survey.glyphs:
         if glyph.kind in ("pin", "roller", "clamp") and (force := reader.maybe("force", part)) is not None:
-            found[part] = Label(symbols.anchors[part], _spelt(force[0], "N"), colour=GREY)
+            text, torque = _spelt(force[0], "N"), reader.maybe("torque", part)
+            if torque is not None and abs(torque[0]) > 1e-6 * abs(force).max() * symbols.survey.size:
+                text += f"  {amount(abs(torque[0]), 'N·m')} {'↻↺'[int(torque[0] > 0)]}"
+            found[part] = Label(symbols.anchors[part], text, colour=GREY)
         elif glyph.kind in ("cord", "link", "spring") and (pull := reader.maybe("tension", part)) is not None:
             least, most = (amount(float(value), "N") for value in (pull.min(), pull.max()))
             text = "tension " + (most if least == most else f"{least} to {most}")

@@ -37,7 +37,7 @@ class Survey:
 
     def __init__(self, reader: Reader, rows: Ints, stations: int = 101) -> None:
         self.reader, self.rows = reader, rows
-        self.glyphs = [(part, self._spread(glyph)) for part in reader.parts for glyph in _glyphs(part)]
+        self.glyphs = [(part, self._spread(glyph)) for part in reader.parts for glyph in _glyphs(part, reader)]
         if reader.result.axis == "mode":
             self.glyphs = [(part, glyph) for part, glyph in self.glyphs if glyph.kind not in LOADS]
         self.glyphs += [(at.part, Glyph("probe", (at,))) for at in reader.result.record or () if _is_probe(at)]  # type: ignore[misc, union-attr, arg-type]
@@ -213,9 +213,10 @@ def _is_probe(item: Point | Part) -> bool:
     return isinstance(item, Point) and isinstance(item.part, Way)
 
 
-def _glyphs(part: Part) -> list[Glyph]:
-    """A part that has no sketch of its own is still shown, at the points where it acts."""
-    if (glyphs := list(part.sketch())) or part.implicit or any(True for _ in part.components()):
+def _glyphs(part: Part, reader: Reader) -> list[Glyph]:
+    """A part that has no sketch is still shown where it acts, unless it is the inner working of another."""
+    is_inner = part.implicit or part in reader.names.hidden
+    if (glyphs := list(part.sketch())) or is_inner or any(True for _ in part.components()):
         return [glyph for glyph in glyphs if glyph.points]
     points = [part.as_point()] if isinstance(part, Centred) else [claim.point for claim in part.claims()]
     return [Glyph("other", tuple(points))] if points and not isinstance(part, Member) else []

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -26,7 +28,7 @@ SPRING, ROD = Style(GREEN, 1.2, layer=5), Style(INK, 1.8, layer=5)
 CORD, SLACK = Style("#8a5a2b", 1.4, layer=5), Style("#8a5a2b", 1.0, dashed=True, layer=5)
 BODY, MASS = Style("#8a6100", 1.0, "#fbe3a6", 0.85, layer=3), Style("#8a6100", 1.0, AMBER, layer=7)
 SHEAVE, JOINT, SOLID = (
-    Style(GREY, 1.1, "#dde3e8", layer=4),
+    Style(GREY, 1.0, "#c3cad1", 0.45, layer=4),
     Style(INK, 1.0, WHITE, layer=8),
     Style(INK, 0.5, INK, layer=8),
 )
@@ -48,26 +50,40 @@ class Symbols:
         self._largest: dict[str, float] = defaultdict(float)
         self._sheaves: dict[Part, list[Glyph]] = defaultdict(list)
         self._pulls: dict[Point, complex] = defaultdict(complex)
-        for part, glyph in self.survey.glyphs:
-            self._largest[glyph.kind] = max(self._largest[glyph.kind], abs(complex(*glyph.vector or (glyph.size,))))
-            self._sheaves[part] += [glyph] * (glyph.kind == "pulley")
-            if glyph.kind in ("cord", "spring", "link"):
-                for a, b in zip(glyph.points, glyph.points[1:], strict=False):
-                    pull = complex(direction(pose.at(b)[0, 0] - pose.at(a)[0, 0], 0j))
-                    self._pulls[a] += pull
-                    self._pulls[b] -= pull
+        glyphs = list(self._with_radii())
+        for part, glyph in glyphs:
+            self._note(part, glyph)
         self._roads()
         drawn: set[Glyph] = set()
-        for part, glyph in self.survey.glyphs:
-            self.part, self.glyph = (
-                part,
-                Glyph("pulley", glyph.points[:1], size=glyph.size) if glyph.kind == "pulley" else glyph,
-            )
-            if glyph.kind != "pulley" or self.glyph not in drawn:  # The sheaves of a block are drawn once.
+        for part, glyph in glyphs:
+            is_pulley = glyph.kind == "pulley"
+            self.part, self.glyph = part, Glyph("pulley", glyph.points[:1], size=glyph.size) if is_pulley else glyph
+            places = [pose.at(point) for point in self.glyph.points]
+            if not is_pulley or self.glyph not in drawn:  # Equal sheaves on one axle are drawn once.
                 drawn.add(self.glyph)
-                places = [pose.at(point) for point in self.glyph.points]
-                getattr(self, f"draw_{self.glyph.kind}", self.draw_other)(*places)
-            self.anchors.setdefault(self.part, complex(np.mean([pose.at(at)[0, 0] for at in self.glyph.points[:2]])))
+                getattr(self, f"draw_{glyph.kind}", self.draw_other)(*places)
+            self.anchors.setdefault(part, complex(np.mean([place[0, 0] for place in places[:2]])))
+
+    def _with_radii(self) -> Iterator[tuple[Part, Glyph]]:
+        """Sheaves of no radius get one to be seen by: each on an axle a larger one, so that their runs stand apart."""
+        counts: Counter[tuple[Part, Point]] = Counter()
+        for part, glyph in self.survey.glyphs:
+            if glyph.kind == "pulley" and not glyph.size:
+                glyph = replace(glyph, size=self.unit * (1.15 + 0.45 * counts[part, glyph.points[0]]))
+                counts[part, glyph.points[0]] += 1
+            yield part, glyph
+
+    def _note(self, part: Part, glyph: Glyph) -> None:
+        """What other symbols must know: the largest of each kind, a cord's sheaves, and how points are pulled."""
+        kind, size = glyph.kind, abs(complex(*glyph.vector or (glyph.size,)))
+        if kind == "body":
+            kind, size = "mass", part.arguments.get("mass", 0.0)
+        self._largest[kind] = max(self._largest[kind], size)
+        self._sheaves[part] += [glyph] * (kind == "pulley")
+        for a, b in pairwise(glyph.points if kind in ("cord", "spring", "link") else ()):
+            pull = complex(direction(self.pose.at(b)[0, 0] - self.pose.at(a)[0, 0], 0j))
+            self._pulls[a] += pull
+            self._pulls[b] -= pull
 
     def anchor(self, part: Part) -> complex | None:
         """Where a part's name belongs. A composite part is named at the first of its components that is drawn."""
@@ -107,7 +123,7 @@ class Symbols:
         return complex(direction(line[np.argmax(line != line[0])] - line[0]))
 
     def _radius(self, mass: float) -> float:
-        return self.unit * (0.5 + 0.4 * (mass / self._largest["mass"]) ** (1 / 3) if mass else 0.28)
+        return self.unit * (0.35 + 0.55 * (mass / self._largest["mass"]) ** (1 / 3) if mass else 0.28)
 
     @cached_property
     def _clearance(self) -> dict[Point, float]:
@@ -129,7 +145,8 @@ class Symbols:
             tops = line[:, :: max(1, line.shape[1] // 24)]
             feet = self.survey.lines[self.part].base[:1, :: max(1, line.shape[1] // 24)]
             down = -1j * direction(feet[0, -1] - feet[0, 0])
-            feet = feet + 2 * self.unit * down * (-1 if down.imag > 0 else 1)
+            down = down * (-1 if down.imag > 0 else 1)
+            feet = feet + down * (2 * self.unit + max(0.0, ((tops - feet) / down).real.max()))
             self.add(EARTH, feet)
             for i in range(tops.shape[1]):
                 self.add(replace(EARTH, colour=PALE), coil(tops[:, i, None], feet[:, i, None], 0.25 * self.unit))
@@ -242,10 +259,10 @@ class Symbols:
     def draw_wheel(self, under: Array, point: Array) -> None:
         hub = under + WHEEL * self.unit * direction(point - under)[:1]
         self.add(replace(ROD, width=1.2), side_by_side(hub, point))
-        self.add(replace(SHEAVE, colour=INK, layer=6), hub + WHEEL * self.unit * CIRCLE)
+        self.add(replace(SUPPORT, colour=INK, layer=6), hub + WHEEL * self.unit * CIRCLE)
 
     def draw_pulley(self, axle: Array) -> None:
-        radius, point = self.glyph.size or 0.6 * self.unit, self.glyph.points[0]
+        radius, point = self.glyph.size, self.glyph.points[0]
         self.add(SHEAVE, axle + radius * CIRCLE)
         self.add(SOLID, axle + 0.12 * self.unit * CIRCLE)
         if point.part is None:
@@ -266,7 +283,7 @@ class Symbols:
                     direction(rim - axle) / direction(axle - self.survey.tracks[self.glyph.points[i - 1]].base[0])
                 ).imag
             sense = math.copysign(1, bend) if abs(bend) > 1e-6 else sense
-            radii.append(sense * (sheave.size or 0.6 * self.unit) if sheave else 0.0)
+            radii.append(sense * sheave.size if sheave else 0.0)
         line, reader = reeved(list(places), [*radii, 0.0]), self.survey.reader
         tension = None if reader.is_linear else reader.maybe("tension", self.part)
         is_slack = np.zeros((1, 1), bool)
