@@ -29,6 +29,7 @@ def saved(tmp_path_factory):
         "Position [m];Load [kN]\r\n0;196,2\r\n2,5;196,2\r\n17,125;166,77\r\n",
         "Güterzug: axle positions, axle loads;;\n;;\nAXLE;POSITION (M);AXLE LOAD (KN)\n\n1;0;196.2\n2;2.5;196.2\n;;\n"
         "3;17.125;166.77\nTotal;;559.17\nSource: the operator;;\n",
+        "Position (Milli Metres),Load (K N)\n0,196.2\n2500,196.2\n17125,166.77\n",
         "load_t\tx_mm\n20\t0\n20\t2500\n17\t17125",
         "sep=;\nspacing;load\nm;tonnes\n0;20\n2,5;20\n14,625;17\n",
         "Spacing to next axle (m),Load in kN\n2.5,196.2\n14.625,196.2\n,166.77\n",

@@ -37,6 +37,8 @@ _SPELLINGS = {
     "kip": "kip",
     "lb": "lb",
 }
+_PREFIX = re.compile(r"\b(k|m|c|da|kilo|mega|deca|centi|milli|micro) (?=(?:n|m|g|newtons?|met(?:re|er)s?|grams?)\b)")
+_UNCLEAR = {"ton", "hundred", "thousand", "million"}
 _LARGEST_FILE = 200e6  # bytes
 _HEADER_WITHIN = 200  # rows
 _BLANKS = ("", "-", "–", "—", "n/a", "na", "nan", "null", "none", "#n/a")
@@ -273,11 +275,11 @@ class Sheet:
     def _header_unit(self, column: Wanted, header: str) -> float | None:
         given = column.factor(column.unit) if column.unit else None
         bracketed = [text.strip().removeprefix("in ") for text in re.findall(r"[(\[]([^)\]]{1,40})[)\]]", header)]
-        words = words_of(header)
+        words = _PREFIX.sub(r"\1", " ".join(words_of(header))).split()
         named = {column.factor(word) for word in words if word != "in" or word == words[-1]} - {None}
         scaled = re.search(r"10{2,}|10\s*[\^⁰¹²³⁴⁵⁶⁻*]|\de[-+]?\d|[a-z]\s*/\s*(m|ft)\b.?$", " ".join(bracketed), re.I)
         strange = not named and given is None and bracketed
-        if len(named) > 1 or scaled or strange or {"ton", "tons"} & set(words):
+        if len(named) > 1 or scaled or strange or _UNCLEAR & {word.removesuffix("s") for word in words}:
             cause = f"the unit of {header!r:.60} is unknown or unclear."
             raise self.fault(self.header_row, f"{cause} Use one of: {', '.join(column.units)}.")
         if named and given is not None and named != {given}:
