@@ -46,6 +46,7 @@ class Pencil:
         kept &= ~np.isin(rows, alone) & ~np.isin(columns, alone)
         rows, columns, values = rows[kept], columns[kept], values[kept]
         self._pattern = Pattern(np.r_[mass_rows, rows, alone], np.r_[mass_columns, columns, alone], n)
+        self.order = self._pattern.order
         self._m = self._pattern.gather(masses)
         self._k = self._pattern.gather(np.r_[values, -np.ones(len(alone))], len(masses))
         self._sizes = np.abs(self._k), np.abs(self._m)
@@ -79,7 +80,7 @@ class Pencil:
     def factors(self, shift: float) -> Factors:
         """The factors of K - σM."""
         sizes = abs(self.stiffness) + abs(shift) * abs(self.mass)
-        return Factors(self.stiffness - shift * self.mass, sizes, self._pattern.order)
+        return Factors(self.stiffness - shift * self.mass, sizes, self.order)
 
 
 def _entries(matrix: Any) -> tuple[Ints, Ints, Floats]:

@@ -42,14 +42,19 @@ def static(
     return result
 
 
-def equilibrium(model: Builder, moving: dict[Point, Pair] | None = None, guess: Snapshot | None = None) -> Machine:
-    """A machine at rest in the model's equilibrium, reached from as built or from the ``guess``."""
+def equilibrium(
+    model: Builder, moving: dict[Point, Pair] | None = None, guess: Snapshot | None = None, *, floating: bool = False
+) -> Machine:
+    """A machine at rest in the model's equilibrium, reached from as built or from the ``guess``.
+
+    With ``floating``, a member may be left free to move, so long as no load pushes it that way.
+    """
     slots = moving_slots(model, moving or {})
     machine = Machine(model, wanted=slots)
     fit_prestress(machine)
     if guess is not None:
         carry_over(machine, guess)
     fixed = set_senses(machine, moving or {}, slots)
-    Creep(machine, fixed).run()
+    Creep(machine, fixed, floating=floating).run()
     require_senses(machine, fixed)
     return machine

@@ -61,6 +61,7 @@ class Builder(Graph):
         self.histories: list[Part] = []
         self.starts_singular = False  # set by a member with a span of no length, whose accelerations are a limit
         self.markers: dict[Point, Marker] = {}
+        self.excitation = Channel.of(self.reported(1)) if setting.harmonic else ZERO + 1.0  # scales constant loads
         self._waiting = set(parts)
 
     # What the part may ask
@@ -132,7 +133,7 @@ class Builder(Graph):
         """The part's argument ``name``, a function of time, or ``default`` if it is None."""
         value = getattr(self.part, name)
         if not callable(value):
-            return ZERO + (default if value is None else value)
+            return (self.excitation if name == "history" else ZERO + 1.0) * (default if value is None else value)
         self.histories.append(self.part)
         if isinstance(value, Sine):
             self.resolve(1 / value.hertz if value.hertz else math.inf, name)

@@ -73,6 +73,13 @@ class Field:
         """Nⱼ at each ξ, with shape (elements, places, j)."""
         return np.vander(xi, self.shapes.shape[2], increasing=True) @ self.shapes.transpose(0, 2, 1)
 
+    def places(self) -> Floats:
+        """Where each of ``slots`` is the field's value, or else its slope: at an end of its element, or midway."""
+        xi = np.array([0.0, 0.5, 1.0])
+        values, slopes = abs(self.basis(xi)), abs(self.slope.basis(xi))
+        where = np.where(abs(values - 1).min(axis=1) < 1e-12, abs(values - 1).argmin(axis=1), slopes.argmax(axis=1))
+        return self.nodes[:-1, None] + self.lengths[:, None] * xi[where]  # type: ignore[no-any-return]
+
     def quadrature(self, count: int) -> tuple[Floats, Floats]:
         """The s and the weight of Gauss's points, each with shape (elements, count)."""
         xi, weights = gauss(count)

@@ -144,6 +144,10 @@ class Piece:
         """The channels that ``hold`` keeps as built."""
         return ()
 
+    def freedom_places(self) -> dict[int, float]:
+        """The s of each of a member's freedoms, by slot, to label the matrices with."""
+        return {}
+
     def start(self, start: Start) -> None:
         """Set the velocities that it has from the first instant, once positions are known."""
 

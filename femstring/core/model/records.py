@@ -24,6 +24,7 @@ class Setting:
     refinement: float = 1.0  # a factor on every member's count of elements
     modes: int = 0  # how many modes the default meshes must resolve
     hold: tuple[Part, ...] = ()
+    harmonic: bool = False  # whether loads and imposed displacements are amplitudes, and no part of the state
     previous: Snapshot | None = None
     memo: dict[Any, Any] = field(default_factory=dict)  # shared by all the models of one analysis
 

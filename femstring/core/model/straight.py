@@ -102,6 +102,14 @@ class StraightPiece(Piece):
             given[field.slots] = True
         return True
 
+    def freedom_places(self) -> dict[int, float]:
+        places: dict[int, float] = {}
+        for field in filter(None, (self.along, self.across, self.turn)):
+            places.update(
+                zip(field.slots.ravel().tolist(), self.distance(field, field.places()).ravel().tolist(), strict=True)
+            )
+        return places
+
     def distance(self, field: Field, places: Floats) -> Floats:
         """The s, at the start, of places in a field's own coordinate."""
         return places

@@ -14,6 +14,15 @@ from femstring.core.errors import warn
 from femstring.core.results.result import Result
 
 REPEATED = 1e-6  # Frequencies this close, relative to their size, count as one.
+RATES = {
+    "velocity": ("displacement", 1),
+    "acceleration": ("displacement", 2),
+    "angular_velocity": ("rotation", 1),
+    "angular_acceleration": ("rotation", 2),
+    "speed": ("station", 1),
+    "run_rates": ("run_lengths", 1),
+}
+"""The quantities whose shape is a power of λ times that of another."""
 
 
 class Modes(Result):
@@ -54,7 +63,7 @@ class Modes(Result):
     def effective_mass(self) -> Floats:
         """(φᵀ M r)² for a unit translation r along x and along y, with shape (count, 2).
 
-        Over all the modes it sums to the mass that can move that way. With damping, φ is the undamped shape.
+        Over all the modes it sums to the mass that can move that way. For a complex φ it is the squared modulus.
         """
         return np.abs(self._participation()) ** 2  # type: ignore[no-any-return]
 

@@ -56,8 +56,9 @@ def fit_prestress(machine: Machine) -> None:
 class Creep:
     """Finds the equilibrium of a machine. Friction rows marked ``fixed`` keep the sense that they have."""
 
-    def __init__(self, machine: Machine, fixed: Array | None = None) -> None:
+    def __init__(self, machine: Machine, fixed: Array | None = None, *, floating: bool = False) -> None:
         self.machine = m = machine
+        self.floating = floating
         self.fixed = np.zeros(len(m.rows.gap), bool) if fixed is None else fixed
         m.v[:] = m.a[:] = 0.0
         m.evaluate()
@@ -195,7 +196,7 @@ class Creep:
             if value < 0:
                 return motion
             pieces = [m.model.pieces[part] for part in m.movers(motion)]
-            if value == 0 and any(piece.is_member and piece.linear for piece in pieces):
+            if value == 0 and not self.floating and any(piece.is_member and piece.linear for piece in pieces):
                 self._refuse_loose(motion)
         return None
 

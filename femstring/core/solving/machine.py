@@ -62,7 +62,7 @@ class Machine:
         self.state = L.State(
             x, v, a, b, f, self.ledger, saved, change, peak, self.lever, self.weights, self.knobs, self.flags
         )
-        x[0], self.knobs[L.LOAD], self.knobs[L.REACH] = model.time, 1.0, model.reach
+        x[0], self.knobs[L.LOAD], self.knobs[L.REACH] = model.time, not model.setting.harmonic, model.reach
         self.knobs[L.NIL_GAP] = 1e-12 * model.reach
         self._classify(used, set(coupled[derived[coupled]].tolist()), 0 in coupled)
         self.evaluate()

@@ -7,7 +7,7 @@ import numpy as np
 from femstring.core.arrays import Floats
 from femstring.core.description.arguments import checked, to_integer
 from femstring.core.description.system import System
-from femstring.core.errors import ModelError, listing
+from femstring.core.errors import ModelError, keeping_warnings, listing
 from femstring.core.results.modes import Modes, warn_if_fewer
 from femstring.references.exact.counting import MOST_MODES, eigenvalues
 from femstring.references.exact.equations import Equations, scales
@@ -16,6 +16,7 @@ from femstring.references.exact.reading import read_network
 from femstring.references.exact.result import ExactModes
 
 
+@keeping_warnings
 def exact_modes(system: System, *, count: int) -> Modes:
     """The lowest ``count`` undamped modes, exact to round-off, with every repeated and zero frequency.
 

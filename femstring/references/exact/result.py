@@ -11,19 +11,13 @@ from femstring.core.description.parts import Member, Part
 from femstring.core.description.points import Point
 from femstring.core.description.system import System
 from femstring.core.errors import ModelError
-from femstring.core.results.modes import Modes
+from femstring.core.results.modes import RATES, Modes
 from femstring.references.exact.counting import gauss_points
 from femstring.references.exact.equations import Equations
 from femstring.references.exact.network import SAME, Network, located, value_of
 
 ALONG, ACROSS, TURN, TENSION, SHEAR, MOMENT = range(6)
 _FIELDS = {"rotation": TURN, "tension": TENSION, "shear": SHEAR, "moment": MOMENT}
-_RATES = {
-    "velocity": ("displacement", 1),
-    "acceleration": ("displacement", 2),
-    "angular_velocity": ("rotation", 1),
-    "angular_acceleration": ("rotation", 2),
-}
 
 
 class ContinuousModes(Modes):
@@ -45,8 +39,8 @@ class ContinuousModes(Modes):
         return np.stack([value_of(row.form, self._vectors) / row.compliance for row in found], axis=1)
 
     def _read(self, quantity: str, target: Point | Part, side: str | None = None) -> Array:
-        if quantity in _RATES:
-            return self._rate(self._read(_RATES[quantity][0], target, side), _RATES[quantity][1])
+        if quantity in RATES:
+            return self._rate(self._read(RATES[quantity][0], target, side), RATES[quantity][1])
         if isinstance(target, Part):
             return self._of_part(quantity, target)
         point = located(target)

@@ -10,7 +10,7 @@ from femstring.core.arrays import Array, Floats
 from femstring.core.description.arguments import checked, to_integer
 from femstring.core.description.parts import Member
 from femstring.core.description.system import System, system_of
-from femstring.core.errors import ModelError
+from femstring.core.errors import ModelError, keeping_warnings
 from femstring.references.exact.counting import MOST_MODES
 from femstring.references.exact.reading import read_network
 from femstring.references.exact.result import ACROSS, ALONG, MOMENT, SHEAR, TURN, ContinuousModes
@@ -23,6 +23,7 @@ from femstring_elements import Beam
 __all__ = ["BodiesOnBeam", "green_modes"]
 
 
+@keeping_warnings
 def green_modes(system: System | BodiesOnBeam, *, count: int) -> GreenModes:
     """The lowest ``count`` undamped modes of bodies on one uniform beam: a composed system, or its matrices.
 

@@ -1,0 +1,191 @@
+"""The steady response to forces and support motions that go as exp(iωt)."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from femstring.core.analyses.inertia import Factors, Undetermined
+from femstring.core.analyses.resting import Resting
+from femstring.core.arrays import Array, Floats
+from femstring.core.description.arguments import checked, is_quantity, to_numbers
+from femstring.core.description.parts import Part
+from femstring.core.description.system import System, all_parts
+from femstring.core.engine import layout as L
+from femstring.core.errors import ModelError, held_warnings, keeping_warnings, listing, warn
+from femstring.core.model.builder import Builder
+from femstring.core.model.building import build, held_parts
+from femstring.core.model.records import Setting
+from femstring.core.model.riding import travelling
+from femstring.core.results.changes import Changes, Linearised
+from femstring.core.solving.redundancy import parts_in
+
+MOST_NUMBERS, MOST_WAVES = 2e8, 2000
+NEAR = 1e-3  # Within this share of a natural frequency, the error of the mesh is looked into.
+UNRESOLVED = 0.01
+
+
+class Harmonic(Linearised):
+    """Complex amplitudes, with the frequency first: each quantity is the real part of its amplitude times exp(iωt)."""
+
+    axis = "hertz"
+
+    def __init__(self, rest: Resting, hertz: Floats, responses: Array) -> None:
+        super().__init__(rest.system, "harmonic")
+        self.time, self.hertz, self.omega = 0.0, hertz, 2 * math.pi * hertz
+        slots = np.r_[rest.linear.slots, list(rest.model.excitation.terms)]
+        self._changes = Changes(rest.machine, slots, np.c_[responses, np.ones(len(hertz))], 1j * self.omega)
+
+    def __repr__(self) -> str:
+        return f"<Result of harmonic: {len(self.hertz)} frequencies from {self.hertz[0]:g} to {self.hertz[-1]:g} Hz>"
+
+
+@keeping_warnings
+def harmonic(system: System, *, hertz: Any, hold: Iterable[Part] = ()) -> Harmonic:
+    """The steady response at each of ``hertz``, taking every load and every numeric `Drive` as an amplitude.
+
+    They are all in phase. Weight and prestress are no part of the response, but set the equilibrium that it is about.
+    Riders stand where they start. A body in ``hold`` keeps its place, and a trolley its s.
+    """
+    all_parts(system)
+    alone = not isinstance(hertz, Iterable) or ((is_quantity(hertz) or hasattr(hertz, "ndim")) and not np.ndim(hertz))
+    hertz = np.array(checked("harmonic", "hertz", to_numbers, [hertz] if alone else hertz, "Hz", minimum=0))
+    if not len(hertz):
+        raise ModelError("harmonic: hertz is empty. Give one frequency or more.", argument="hertz")
+    setting = Setting(hold=held_parts(system, hold, "harmonic"), harmonic=True)
+    _check_excitation(build(system, setting))
+    rest, waves = _resolving(system, setting, float(hertz.max()))
+    rest.review()
+    if len(hertz) * rest.machine.size > MOST_NUMBERS:
+        cause = f"{len(hertz):,} frequencies of {rest.machine.size:,} unknowns each are too many to keep."
+        raise ModelError(f"harmonic: {cause} Give fewer at a time.", argument="hertz")
+    equations, loads = _Equations(rest), _loads(rest)
+    responses, detunings = np.zeros((len(hertz), len(loads)), complex), np.zeros(len(hertz), complex)
+    for i, frequency in enumerate(hertz.tolist()):
+        factors, detunings[i] = equations.at(frequency)
+        responses[i] = factors.refined(loads)
+
+    def refined(refinement: float) -> Resting:
+        with held_warnings():
+            return Resting("harmonic", system, replace(rest.model.setting, refinement=refinement))
+
+    _review_resonances(equations, refined, hertz, detunings)
+    if refinement := rest.check_refinement(waves):
+        _review_mesh(rest, refined(refinement), float(hertz.max()))
+    return Harmonic(rest, hertz, responses)
+
+
+def _check_excitation(model: Builder) -> None:
+    if model.histories:
+        cause = "it has a history, or moves as a function of time, but harmonic sets the time dependence itself."
+        remedy = "Give a plain number as the amplitude, or use transient."
+        raise ModelError(f"{listing(model.histories)}: {cause} {remedy}", argument="history")
+    for part in {part for part, _, _ in model.applied}:
+        if any(not travel.curve.is_constant for _, travel in travelling(list(part.claims()))):
+            raise part.fault("it travels, so it has no steady response. Use a Force at a fixed point, or transient.")
+    if not model.applied and not any(row.imposed for row in model.rows):
+        raise ModelError("harmonic: nothing excites the system. Add a Force, a Moment, a LineLoad or a Drive.")
+
+
+def _resolving(system: System, setting: Setting, highest: float) -> tuple[Resting, int]:
+    """The system on default meshes that resolve every mode up to beyond ``highest``, and how many modes those are."""
+    while True:
+        rest = Resting("harmonic", system, setting)
+        with rest.naming_faults():
+            waves = rest.pencil.below(max((2 * math.pi * highest) ** 2, rest.pencil.floor)) + 1
+            if rest.pencil.below(-rest.pencil.floor):
+                rest.undamped(1)
+        members = [part for part, piece in rest.model.pieces.items() if piece.is_member and part not in rest.coarse]
+        if waves <= max(setting.modes, 2) or not members:
+            return rest, waves
+        if waves > MOST_WAVES:
+            cause = f"over {MOST_WAVES:,} modes lie below {highest:g} Hz, too many for a default mesh."
+            raise ModelError(f"harmonic: {cause} Check the unit of hertz, or give elements.", argument="hertz")
+        setting = replace(setting, modes=2 * waves)
+
+
+def _loads(rest: Resting) -> Array:
+    """The amplitudes, as the right-hand side of the linear equations."""
+    m, excitation = rest.machine, list(rest.model.excitation.terms)
+    m.x[excitation] = 1.0
+    m.evaluate()
+    amounts, m.x[excitation] = m.x[m.laws.amount], 0.0
+    m.evaluate()
+    loads = m.gradients(m.laws.pushed).T @ amounts
+    loads[m.rows.force] += m.rows.imposed * (m.rows.status == L.CLOSED)
+    for found in m.dependencies:
+        terms = [weight * m.rows.imposed[k] for k, weight in found.weights.items()]
+        if abs(sum(terms)) > 1e-9 * sum(map(abs, terms)):
+            cause = "they hold one motion at different amplitudes."
+            raise ModelError(f"{parts_in(m, found)}: {cause} Drive them alike, remove one, or make one elastic.")
+    return loads[rest.linear.slots].astype(complex)  # type: ignore[no-any-return]
+
+
+class _Equations:
+    """(K + iωC - ω²M) x = loads."""
+
+    def __init__(self, rest: Resting) -> None:
+        self.rest, self.linear = rest, rest.linear
+        self.probe = np.random.default_rng(0).standard_normal(len(rest.linear.slots)).astype(complex)
+        self.mode = self.probe
+
+    def at(self, hertz: float) -> tuple[Factors, complex]:
+        """The factors, and how far the nearest root is as a share of ω, by inverse iteration for its ``mode``."""
+        linear, omega = self.linear, 2 * math.pi * hertz
+        if not hertz and not self.rest.undamped(1)[0][:1].all():
+            cause = "it is free to move, so at 0 Hz its response has no bound. Start hertz above zero, or hold it."
+            raise ModelError(f"{self.rest.movers(self.rest.undamped(1)[1][:, 0])}: {cause}", argument="hertz")
+        try:
+            factors = self._factors(omega)
+        except Undetermined:
+            with self.rest.naming_faults():
+                factors = self._factors(omega * (1 + 1e-11))
+        first = factors.solve(linear.mass @ self.probe)
+        inertia = linear.mass @ (first / (np.abs(first).max() or 1.0))
+        self.mode = factors.solve(inertia)
+        gain = 2 * omega**2 * complex(inertia.conj() @ self.mode)
+        detuning = complex(inertia.conj() @ first) / np.abs(first).max() / gain if gain else 1.0
+        if abs(detuning) < 1e-9:
+            raise ModelError(self.resonance(hertz, "is"), argument="hertz")
+        return factors, detuning
+
+    def _factors(self, omega: float) -> Factors:
+        linear = self.linear
+        terms = linear.stiffness, 1j * omega * linear.damping, -(omega**2) * linear.mass
+        return Factors(sum(terms[1:], terms[0]), sum(map(abs, terms[1:]), abs(terms[0])), self.rest.pencil.order)
+
+    def resonance(self, hertz: float, verdict: str) -> str:
+        number = self.rest.pencil.below((2 * math.pi * hertz * (1 + 1e-5)) ** 2)
+        cause = f"{hertz:.9g} Hz {verdict} an undamped resonance, of mode {max(number, 1)}, where the response has no bound."
+        return f"{self.rest.movers(self.mode)}: {cause} Add damping that this mode moves, or leave that frequency out."
+
+
+def _review_resonances(
+    equations: _Equations, refined: Callable[[float], Resting], hertz: Floats, detunings: Array
+) -> None:
+    """Nearer to a resonance than the mesh can place it, not even the sign of the response is known."""
+    near = np.flatnonzero(np.abs(detunings) < NEAR)
+    if not len(near) or not equations.rest.machine.on_members.any():
+        return
+    finer = _Equations(refined(2.0))
+    for i in near[np.argsort(np.abs(detunings[near]))][:50]:
+        if abs(detunings[i]) < 3 * abs(finer.at(hertz[i])[1] - detunings[i]):
+            message = finer.resonance(hertz[i], "is, to within the error of the mesh,")
+            if abs(detunings[i]) < 1e-6:
+                raise ModelError(message, argument="hertz")
+            warn(message)
+
+
+def _review_mesh(rest: Resting, finer: Resting, highest: float) -> None:
+    """Warn if a finer mesh moves a natural frequency up to the first above ``highest``."""
+    count = finer.pencil.below(max((2 * math.pi * highest) ** 2, finer.pencil.floor)) + 1
+    ours, theirs = (np.sqrt(one.undamped(min(count, len(rest.pencil.massive) + 1))[0]) for one in (rest, finer))
+    ours = np.r_[ours, np.full(len(theirs), np.inf)][: len(theirs)]
+    reach = np.minimum(1.0, 2 * math.pi * highest / np.maximum(theirs, 1e-300)) ** 2  # A mode far above matters less.
+    if (wrong := np.minimum(abs(ours - theirs), theirs) * reach > UNRESOLVED * theirs).any():
+        cause = f"the mesh does not resolve the modes from {theirs[np.argmax(wrong)] / (2 * math.pi):.4g} Hz up."
+        warn(f"{listing(rest.coarse)}: {cause} Give more elements, leave elements out, or lower hertz.")

@@ -1,0 +1,128 @@
+"""Natural modes on a mesh."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from femstring.core.analyses.matrices import Matrices, matrices_of
+from femstring.core.analyses.participation import participation
+from femstring.core.analyses.resting import Resting
+from femstring.core.arrays import Array, Floats
+from femstring.core.description.arguments import checked, to_integer
+from femstring.core.description.parts import Part
+from femstring.core.description.system import System, all_parts
+from femstring.core.errors import ModelError, held_warnings, keeping_warnings, listing, warn
+from femstring.core.model.building import held_parts
+from femstring.core.model.records import Setting
+from femstring.core.results.changes import Changes, Linearised
+from femstring.core.results.modes import Modes, warn_if_fewer
+from femstring.core.results.result import Result
+
+MOST_MODES = 2000
+UNRESOLVED = 0.01  # A frequency that a finer mesh changes by more than this share draws a warning.
+
+
+class MeshModes(Linearised, Modes):
+    """The modes that `modes` found."""
+
+    def __init__(self, rest: Resting, eigenvalues: Array, vectors: Array, decay_rates: Floats) -> None:
+        super().__init__(rest.system, "modes", eigenvalues)
+        self._rest, self.time = rest, float(rest.machine.x[0])
+        self._changes = Changes(rest.machine, rest.linear.slots, vectors.T, self.eigenvalues)
+        self.unknowns = len(rest.machine.freedoms)
+        """How many freedoms the model has."""
+        self.decay_rates = decay_rates
+        """-λ of the motions, slower than the last mode, that are damped too heavily to swing and are not listed."""
+
+    @cached_property
+    def matrices(self) -> Matrices:
+        """The sparse mass, damping and stiffness, over labelled freedoms from which the constraints are eliminated."""
+        return matrices_of(self._rest, self._changes.vectors)
+
+    def _participation(self) -> Array:
+        return participation(self._changes, self._rest.linear.mass)
+
+
+@keeping_warnings
+def modes(
+    system: System,
+    *,
+    count: int,
+    about: Result | None = None,
+    hold: Iterable[Part] = (),
+    tolerance: float | None = None,
+) -> MeshModes:
+    """The lowest ``count`` modes about static equilibrium, or ``about`` the last state of a static or transient result.
+
+    Riders count where they are at that time, and stand still. A body in ``hold`` keeps its place and a trolley its s,
+    as do those that ``about`` held. ``tolerance`` refines the mesh until each frequency is that accurate.
+    """
+    all_parts(system)
+    count = checked("modes", "count", to_integer, count, 1, MOST_MODES)
+    setting = Setting(modes=count, hold=held_parts(system, hold, "modes"))
+
+    def solve(refinement: float) -> MeshModes:
+        rest = Resting("modes", system, replace(setting, refinement=refinement), about)
+        if tolerance is not None and not rest.remeshes:
+            cause = "about a run of a nonlinear system it keeps the mesh of that run, so tolerance can't refine it."
+            raise ModelError(f"modes: {cause} Give the tolerance to transient.", argument="tolerance")
+        rest.review()
+        return _solve(rest, count)
+
+    if tolerance is None:
+        result = solve(1.0)
+        if refinement := result._rest.check_refinement(count):
+            with held_warnings():
+                finer = solve(refinement)
+            return _compared(result, finer, count)
+    else:
+        from femstring.core.analyses.refine import refine_modes
+
+        result = refine_modes(solve, tolerance, system)
+    warn_if_fewer("modes", len(result.omega), count)
+    return result
+
+
+def _solve(rest: Resting, count: int) -> MeshModes:
+    linear, mass = rest.linear, rest.linear.mass
+    if rest.skew is None and not linear.damping.nnz:
+        values, vectors = rest.undamped(count)
+        found: tuple[Any, ...] = 1j * np.sqrt(values), vectors, np.zeros(0)
+    elif len(rest.undamped(1)[0]):
+        from femstring.core.analyses.damped import Damped
+
+        with rest.naming_faults():
+            found = Damped(rest.pencil, mass, linear.damping, 0 * mass if rest.skew is None else rest.skew).lowest(
+                count
+            )
+        for root, vector in zip(found[0], found[1].T, strict=True):
+            if root.real > 1e-7 * abs(root):
+                raise rest.instability(vector, f"flutters or diverges, at a rate of {root.real:.3g},")
+    else:
+        found = (np.zeros(0),)
+    if not len(found[0]):
+        remedy = "Give the members more elements." if rest.coarse else "Free something."
+        raise ModelError(f"modes: nothing that has mass can move, so there are no modes. {remedy}")
+    return MeshModes(rest, *found)
+
+
+def _compared(result: MeshModes, finer: MeshModes, count: int) -> MeshModes:
+    """Warn if a finer mesh finds more modes, or other frequencies."""
+    found = min(len(result.omega), len(finer.omega))
+    errors = abs(result.eigenvalues[:found] - finer.eigenvalues[:found]) / np.maximum(finer.omega[:found], 1e-300)
+    errors[finer.omega[:found] == 0] = 0.0
+    members = listing(member for member, waves in result._rest.coarse.items() if waves < count)
+    remedy = "Give more elements, leave elements out, give a tolerance, or ask for fewer modes."
+    if len(result.omega) < len(finer.omega):
+        warn(f"{members}: count is {count}, but the mesh has only {found} modes, and resolves fewer. {remedy}")
+    elif errors.max() > UNRESOLVED:
+        first = int(np.argmax(errors > UNRESOLVED))
+        cause = f"the mesh resolves only {first} of the {count} modes: mode {first + 1} is {errors[first]:.1%} off."
+        warn(f"{members}: {cause} {remedy}")
+    warn_if_fewer("modes", len(finer.omega), count)
+    return result

@@ -1,0 +1,179 @@
+"""The state that small motions are about, with their equations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from femstring.core.analyses.eigen import MasslessInstability, Pencil, lowest_of
+from femstring.core.analyses.inertia import Undetermined
+from femstring.core.analyses.linearise import linearise
+from femstring.core.analyses.static import equilibrium
+from femstring.core.arrays import Array, Floats
+from femstring.core.description.parts import Member
+from femstring.core.description.system import System, all_parts
+from femstring.core.engine import layout as L
+from femstring.core.errors import ModelError, listing, warn
+from femstring.core.model.building import build
+from femstring.core.model.records import Setting, Snapshot
+from femstring.core.results.result import Result
+from femstring.core.solving.machine import Machine
+from femstring.core.solving.transfer import carry_over
+
+PER_MODE = 8  # So many elements to each half wave need no check.
+
+
+def checked_about(analysis: str, system: System, about: Any) -> Snapshot | None:
+    """The state that the argument ``about`` holds."""
+    if about is None:
+        return None
+    state: Snapshot | None = getattr(about, "_state", None) if isinstance(about, Result) else None
+    if state is None:
+        cause = f"about can't be {about!r:.60}, which holds no state."
+        raise ModelError(f"{analysis}: {cause} Give a result of static or transient.", argument="about")
+    if set(all_parts(system)) != set(state.model.parts) or system.gravity != state.model.gravity:
+        cause = "about is the result of a system with other parts or another gravity."
+        raise ModelError(f"{analysis}: {cause} Solve this system for it.", argument="about")
+    return state
+
+
+class Resting:
+    """A machine at rest ``about`` a result or in equilibrium, on the mesh of ``setting``, and linearised there.
+
+    A linear system is the same about every state, so it needs no equilibrium. A system that floats needs none either,
+    so long as no load pushes it away. Sliding friction counts as a constant force, and sticking friction as a support.
+    """
+
+    def __init__(self, analysis: str, system: System, setting: Setting, about: Any = None) -> None:
+        self.analysis, self.system = analysis, system
+        self.remeshes = True
+        """Whether the state can be found on another mesh."""
+        state = checked_about(analysis, system, about)
+        if state is None:
+            self.machine = self._equilibrium(setting)
+        else:
+            hold = tuple(dict.fromkeys([*state.model.setting.hold, *setting.hold]))
+            setting = replace(setting, time=state.time, until=state.time, hold=hold)
+            self.machine = self._frozen(setting, state) if about.axis else self._again(setting, about, state)
+        m, self.model = self.machine, self.machine.model
+        m.rows.status[m.rubbing & ~m.closed()] = L.OPEN
+        self.linear = linearise(m)
+        self.skew = self._skew()
+        stiffness = self.linear.stiffness if self.skew is None else self.linear.stiffness - self.skew
+        self.pencil = Pencil(stiffness, self.linear.mass, self.linear.is_freedom)
+
+    def _equilibrium(self, setting: Setting) -> Machine:
+        machine = Machine(build(self.system, setting))
+        if machine.linear and not machine.switches:
+            return machine
+        try:
+            return _reviewed(equilibrium(machine.model, floating=True))
+        except ModelError as fault:
+            if fault.argument != "moving":
+                raise
+            remedy = f"That is an argument of static: give its result to {self.analysis} as about."
+            raise ModelError(f"{fault} {remedy}", argument="about") from None
+
+    def _again(self, setting: Setting, about: Any, state: Snapshot) -> Machine:
+        """The equilibrium of a static result, found again on this mesh, and only then held further."""
+        model = build(self.system, replace(setting, hold=state.model.setting.hold))
+        machine = _reviewed(equilibrium(model, about._moving, state))
+        return machine if setting.hold == model.setting.hold else self._placed(setting, machine.snapshot())
+
+    def _frozen(self, setting: Setting, state: Snapshot) -> Machine:
+        """The last instant of a run. Where forces shape the stiffness, only the run's own mesh knows them."""
+        self.remeshes = Machine(state.model).linear
+        return self._placed(setting if self.remeshes else replace(state.model.setting, hold=setting.hold), state)
+
+    def _placed(self, setting: Setting, state: Snapshot) -> Machine:
+        m = Machine(build(self.system, setting))
+        m.x[0] = state.time
+        carry_over(m, state)
+        m.v[:] = m.a[:] = 0.0
+        m.evaluate()
+        return m
+
+    def _skew(self) -> Any:
+        """The part of the stiffness that no energy gives, as under a follower force; None if it is round-off."""
+        from scipy import sparse
+
+        if not self.model.batches:
+            return None
+        free = sparse.diags_array(self.linear.is_freedom / np.maximum(self.machine.lever[self.linear.slots], 1e-100))
+        skew = (self.linear.stiffness - self.linear.stiffness.T) / 2
+        if abs(free @ skew @ free).sum() <= 1e-11 * abs(free @ self.linear.stiffness @ free).sum():
+            return None
+        free = sparse.diags_array(self.linear.is_freedom * 1.0)
+        return sparse.csr_array(free @ skew @ free)
+
+    # Questions
+
+    @cached_property
+    def coarse(self) -> dict[Member, float]:
+        """For each member whose elements the user chose, how many half waves they are sure to resolve."""
+        found = {}
+        for part in self.model.parts:
+            if isinstance(part, Member) and (elements := getattr(part, "elements", None)):
+                supports = sum(claim.role == "support" for claim in self.model.claims(part))
+                found[part] = elements * self.model.setting.refinement / PER_MODE - supports / 2
+        return found
+
+    def check_refinement(self, modes: int) -> float | None:
+        """The refinement that would show whether so many modes are resolved, or None if they surely are."""
+        doubted = [part.elements for part, waves in self.coarse.items() if waves < modes]  # type: ignore[attr-defined]
+        if not self.remeshes or not doubted:
+            return None
+        return float(max(2.0, min(PER_MODE * modes / min(doubted), 2e5 / max(map(_elements, self.coarse)))))
+
+    def undamped(self, count: int) -> tuple[Floats, Floats]:
+        """The lowest ω², and their vectors as columns. An unstable system is refused."""
+        with self.naming_faults():
+            values, vectors = lowest_of(self.pencil, count)
+        if len(values) and values[0] < 0:
+            raise self.instability(vectors[:, 0], "is buckled or unstable")
+        return values, vectors
+
+    def movers(self, vector: Array) -> str:
+        """The parts that move most in a vector over the unknowns."""
+        return listing(self.machine.movers(np.bincount(self.linear.slots, np.abs(vector), self.machine.size)))
+
+    def instability(self, vector: Array, state: str) -> ModelError:
+        remedy = "Lessen the compression or the load, or add stiffness or a support."
+        return ModelError(f"{self.movers(vector)}: the system {state} here, so small motions would grow. {remedy}")
+
+    @contextmanager
+    def naming_faults(self) -> Iterator[None]:
+        """Put the faults of the linear algebra in the user's words."""
+        try:
+            yield
+        except Undetermined as fault:
+            owner = self.machine.name([self.linear.slots[fault.unknown]]) if fault.unknown >= 0 else "The system"
+            cause = "it can move in a way that has neither mass nor stiffness."
+            raise ModelError(f"{owner}: {cause} Hold it, take that out of its free, or give it mass.") from None
+        except MasslessInstability:
+            light = self.linear.is_freedom & (self.linear.mass.diagonal() == 0)
+            raise self.instability(light, "is unstable in a motion that has no mass") from None
+
+    def review(self) -> None:
+        """Warn of one-sided constraints that carry nothing, since half of any vibration would open them."""
+        m = self.machine
+        force = m.x[m.rows.force]
+        nil = 1e-9 * float(abs(np.concatenate([force, m.bulk.weight])).max())
+        for k in (m.one_sided & m.closed() & (force <= nil)).nonzero()[0]:
+            cause = f"it carries no force, so any vibration would open it, but {self.analysis} keeps it closed."
+            warn(f"{self.model.rows[k].part}: {cause} Load it, or use a Spring or a Link, which can also push.")
+
+
+def _elements(member: Any) -> int:
+    return int(member.elements)
+
+
+def _reviewed(machine: Machine) -> Machine:
+    for piece in machine.model.pieces.values():
+        piece.review(abs(machine.x))
+    return machine
