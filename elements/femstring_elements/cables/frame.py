@@ -36,7 +36,7 @@ class Frame:
         self.shifts, self.stations = shifts, [shift + s for shift, s in zip(shifts, mesh.knots.tolist(), strict=True)]
         self.slides = not all(shift.is_constant for shift in shifts)
         self.slots = builder.freedoms(2 * len(mesh.places), "place").reshape(-1, 2)
-        self.turns = builder.freedoms(len(mesh.angles) if cable.EI else 0, "direction", rotation=True)
+        self.turns = builder.freedoms(len(mesh.angles), "direction", rotation=True) if cable.EI else np.zeros(0, int)
         self.thermal = builder.function("thermal_strain", 0.0)
         self.origin = complex(*cable.ends[0])
         self.weight = complex(*builder.gravity) * cable.mass_per_length * cable.self_weight
