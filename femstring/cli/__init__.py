@@ -1,8 +1,8 @@
 """The command line. Nothing heavy is imported until a command runs, so that --help is quick."""
 
+import gc
 import io
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -84,9 +84,13 @@ def schema() -> None:
     print(json.dumps(model_schema(), indent=1))
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def main() -> None:
     """Run the command line, and exit with its status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    app(arguments, prog_name="femstring")
+    gc.set_threshold(100_000)  # Searching the libraries for garbage, as they load and at the end, takes half a second.
+    try:
+        app(prog_name="femstring")
+    finally:
+        gc.freeze()

@@ -12,7 +12,7 @@ import pytest
 from reference_values import CASES
 
 import femstring as fs
-from femstring.cli import main
+from femstring.cli import app
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SPRUNG = (EXAMPLES / "sprung_mass.toml").read_text()
@@ -27,7 +27,7 @@ def call(tmp_path, monkeypatch, capsys):
         if model is not None:
             Path("m.toml").write_text(model, "utf-8")
         with pytest.raises(SystemExit) as exit:
-            main(list(map(str, arguments)))
+            app(list(map(str, arguments)), prog_name="femstring")
         out, err = capsys.readouterr()
         return exit.value.code, json.loads(out) if "--json" in arguments else out, err
 

@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -92,6 +93,11 @@ class _Filing(caching.CompileResultCacheImpl):  # type: ignore[misc]
 
 class _Files(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _Filing
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import its whole compiler, and SciPy. That takes 0.7 s, and cached code needs neither."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 class Cache(caching.NullCache):  # type: ignore[misc]

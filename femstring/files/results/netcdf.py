@@ -48,7 +48,7 @@ def _variables(archive: Archive) -> dict[str, Variable]:
     for quantity in QUANTITIES:
         if fields := [field for field in archive.fields if quantity in field.values]:
             suffix = "" if len(fields) == len(archive.fields) else f"_{quantity}"
-            along = (f"station{suffix}",)
+            along = (f"place{suffix}",)
             found[f"member{suffix}"] = (along, np.array([f.label for f in fields for _ in f.s], dtype=object), {})
             found[f"s{suffix}"] = (along, np.concatenate([field.s for field in fields]), {"units": "m"})
             values = np.concatenate([field.values[quantity] for field in fields], axis=1)
