@@ -182,7 +182,8 @@ def random_set_up(seed):
     kind = "held" if kind == "trolley" and (abs(math.sin(angle)) > 0.7 or ratio < 1.02) else kind
     supports, hold, load = [system.add(fs.Pin(rope.start))], [], np.array([0.0, -size])
     if kind == "spring":
-        supports.append(system.add(fs.Spring((2 * end[0], 2 * end[1]), rope.end, stiffness=10 * (size + weight) / chord)))
+        springs = [fs.Spring(end, rope.end, stiffness=10 * size / chord, direction=way) for way in ((1, 0), (0, 1))]
+        supports += map(system.add, springs)
     elif kind != "free end":
         supports.append(system.add(fs.Pin(rope.end)))
     if kind in ("force", "two forces"):

@@ -45,12 +45,18 @@ def _shape(m: Matrix) -> None:
 
 @inner
 def _balance(m: Matrix) -> None:
-    """Row scales, for comparing pivots, that don't depend on the units: start from the diagonal, then equilibrate."""
-    n, scale, new = len(m.order), m.scale, m.work
+    """Row scales, for comparing pivots, that don't depend on the units: start from the diagonal, then equilibrate.
+
+    A stiffness that is next to nothing beside the greatest, such as that of a link along itself, counts as none.
+    """
+    n, scale, new, greatest = len(m.order), m.scale, m.work, 0.0
+    for j in range(n):
+        for p in range(m.start[j], m.start[j + 1]):
+            greatest = max(greatest, m.entry[p] if m.index[p] == j else 0.0)
     for j in range(n):
         scale[j] = 0.0
         for p in range(m.start[j], m.start[j + 1]):
-            if m.index[p] == j and m.entry[p]:
+            if m.index[p] == j and not 0.0 <= m.entry[p] <= 1e-11 * greatest:
                 scale[j] = 1.0 / math.sqrt(abs(m.entry[p]))
     for sweep in range(7):
         for j in range(n):
