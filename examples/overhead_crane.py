@@ -13,9 +13,9 @@ travel = fs.Travel(start=3, acceleration=0.4, final_speed=1.2)
 trolley = system.add(fs.MovingMass(girder, mass=1500, travel=travel, name="trolley"))
 load = system.add(fs.PointMass(mass=10_000, position=(3, -8), name="load"))
 
-# The winch, on the trolley, takes 2 s to reach a line speed of 1.2 m/s.
-payout = fs.Table([0, 2, 12], [0, -1.2, -13.2], kind="cubic")
-rope = system.add(fs.Cord([trolley, load, trolley, load, trolley], EA=3e7, damping=2e3, payout=payout, name="rope"))
+# The winch, on the trolley, eases up to a line speed of 1.2 m/s.
+path = [trolley, load, trolley, load, trolley]
+rope = system.add(fs.Cord(path, EA=3e7, damping=2e3, payout=lambda t: -1.2 * (t + np.expm1(-2 * t) / 2), name="rope"))
 
 result = fs.transient(system, duration=12, step=2e-3, initial="static")
 x, y = (result.position(load) - result.position(trolley)).T

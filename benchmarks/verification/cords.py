@@ -99,8 +99,8 @@ def crane():
     system.add(fs.Roller(girder.end))
     trolley = system.add(fs.MovingMass(girder, mass=1500, travel=fs.Travel(start=3, acceleration=0.4, final_speed=1.2)))
     load = system.add(fs.PointMass(mass=10_000, position=(3, -8)))
-    payout = fs.Table([0, 2, 12], [0, -1.2, -13.2], kind="cubic")
-    system.add(fs.Cord([trolley, load, trolley, load, trolley], EA=3e7, damping=2e3, payout=payout))
+    path = [trolley, load, trolley, load, trolley]
+    system.add(fs.Cord(path, EA=3e7, damping=2e3, payout=lambda t: -1.2 * (t + np.expm1(-2 * t) / 2)))
     energy = fs.transient(system, duration=12, step=2e-3, initial="static").energy()
     return abs(energy.balance).max() / energy.work.max()
 

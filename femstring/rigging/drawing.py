@@ -55,7 +55,9 @@ def _layout(graph: Any) -> dict[str, complex]:
         simple = nx.empty_graph(sorted(piece, key=order.__getitem__))
         simple.add_edges_from(graph.edges(list(simple)))
         found = nx.kamada_kawai_layout(simple) if len(simple) <= MOST_LABELS else nx.circular_layout(simple)
-        places |= {name: complex(*xy) + 3 * complex(i % across, -(i // across)) for name, xy in found.items()}
+        spots = np.array([complex(*xy) for xy in found.values()])
+        spots *= np.exp(-0.5j * np.angle((spots**2).sum()))  # Its longest way lies level.
+        places |= dict(zip(found, spots + 3 * complex(i % across, -(i // across)), strict=True))
     return places
 
 
