@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from femstring.core.registry import output
 from femstring.core.results.result import Result
 from femstring.files.atomic import atomic, write_text
 from femstring.files.models.document import Document
@@ -94,7 +95,7 @@ class ResultAnswer(Answer):
             files[{"nc": "netcdf", "pvd": "paraview", "gif": "movie"}[suffix]] = f"result.{suffix}"
             (result.animate if suffix == "gif" else result.write)(folder / f"result.{suffix}")
         what = (self.record or []) if result.axis in ("time", "hertz") else []
-        save_figure(lambda ax: result.plot(*what, ax=ax), folder / "plot.png")
+        output("pictures").write_png(result, folder / "plot.png", *what, title=self.document.title)
         result.write(folder / "report.html", title=self.document.title, model_text=self.model, warnings=warnings)
         return files | {"plot": "plot.png", "report": "report.html"}
 

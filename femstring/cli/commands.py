@@ -12,10 +12,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from femstring.cli.answers import Answer, answer_for, save_figure
+from femstring.cli.answers import Answer, answer_for
 from femstring.cli.folder import check_writable, staged
 from femstring.cli.summary import as_text, printable
 from femstring.core.errors import ModelError, ModelWarning, SolverError, nearest
+from femstring.core.registry import output
 from femstring.files.atomic import write_text
 from femstring.files.models.analyses import WITH_RESULT
 from femstring.files.models.document import Document, open_document
@@ -173,7 +174,7 @@ def check_model(call: Call) -> None:
     except ModelError as fault:
         raise document.placed(fault) from None
     with staged(call.folder) as scratch:
-        save_figure(lambda ax: document.system.plot(ax=ax), scratch / "model.png")
+        output("pictures").write_png(document.system, scratch / "model.png", title=document.title)
     analysis = document.analysis.maker.name if document.analysis else None
     parts = {part.name: type(part).__name__ for part in document.system.parts}
     call.summary.update(status="valid", title=document.title, analysis=analysis, parts=parts)

@@ -25,7 +25,7 @@ def fresh_axes(size: tuple[float, float] = (8.0, 4.5)) -> Any:
     return plt.subplots(figsize=size, layout="constrained")[1]
 
 
-def size_for(charts: Sequence[Chart]) -> tuple[float, float]:
+def _size_for(charts: Sequence[Chart]) -> tuple[float, float]:
     """A figure that suits the charts, in inches."""
     chart = charts[0]
     if not chart.is_drawing or chart.xlim is None or chart.ylim is None:
@@ -36,13 +36,13 @@ def size_for(charts: Sequence[Chart]) -> tuple[float, float]:
 
 def paint(charts: Sequence[Chart], ax: Any, owner: str) -> Any:
     """Paint charts one above the other, in the space of ``ax`` or on as many axes. Returns the first."""
-    given = [fresh_axes(size_for(charts))] if ax is None else list(np.ravel(np.array(ax, dtype=object)))
+    given = [fresh_axes(_size_for(charts))] if ax is None else list(np.ravel(np.array(ax, dtype=object)))
     if len(given) not in (1, len(charts)) or not all(isinstance(one, Axes) for one in given):
         wanted = "Matplotlib axes" + f", or {len(charts)} of them" * (len(charts) > 1)
         raise ModelError(f"{owner}: ax is {ax!r:.60}. Give {wanted}, or leave it out.", argument="ax")
     panels = given if len(given) == len(charts) else _split(given[0], len(charts))
     for chart, panel in zip(charts, panels, strict=True):
-        paint_one(chart, panel)
+        _paint_one(chart, panel)
     if len(given) < len(charts):
         for panel in panels[:-1]:
             panel.set_xlabel("")
@@ -63,9 +63,9 @@ def _split(ax: Any, count: int) -> list[Any]:
     return [ax, *(ax.figure.add_subplot(grid[i], sharex=ax, label=f"{_PANEL} {id(ax)}") for i in range(1, count))]
 
 
-def paint_one(chart: Chart, ax: Any) -> list[tuple[Any, list[Mark]]]:
-    """Paint the first frame, and return each artist with the marks that it shows."""
-    artists = [(_artist(ax, marks), marks) for marks in chart.batches()]
+def _paint_one(chart: Chart, ax: Any) -> None:
+    for marks in chart.batches():
+        _artist(ax, marks)
     for time in chart.events:
         ax.axvline(time, color=GREY, linewidth=0.7, linestyle="--", zorder=1.8)
     for label in chart.labels:
@@ -86,7 +86,6 @@ def paint_one(chart: Chart, ax: Any) -> list[tuple[Any, list[Mark]]]:
         legend = ax.legend(loc="upper right" if crowded else "best", fontsize=8.5, ncols=columns, edgecolor="none")
         for text in legend.get_texts():
             text.set(text=text.get_text().replace(r"\$", "$").removeprefix("\u200b"), **LITERAL)
-    return artists
 
 
 def _artist(ax: Any, marks: list[Mark]) -> Any:
@@ -99,19 +98,8 @@ def _artist(ax: Any, marks: list[Mark]) -> Any:
         places = joined(mark.at(0) for mark in marks)
         return ax.plot(places.real, places.imag, color=style.colour, solid_capstyle="round", **common, **dots)[0]
     colours = {"facecolors": to_rgba(style.fill, style.opacity), "edgecolors": style.colour}
-    artist = PolyCollection([], joinstyle="round", **colours, **common)  # type: ignore[arg-type]
-    show_frame(artist, marks, 0)
-    return ax.add_collection(artist)
-
-
-def show_frame(artist: Any, marks: list[Mark], frame: int) -> None:
-    """Move an artist to one frame of its marks."""
-    outlines = [mark.at(frame) for mark in marks]
-    if isinstance(artist, PolyCollection):
-        artist.set_verts([np.stack([one.real, one.imag], axis=1) for one in outlines if np.isfinite(one).all()])
-    else:
-        places = joined(outlines)
-        artist.set_data(places.real, places.imag)
+    outlines = [np.stack([one.real, one.imag], axis=1) for mark in marks if np.isfinite(one := mark.at(0)).all()]
+    return ax.add_collection(PolyCollection(outlines, joinstyle="round", **colours, **common))  # type: ignore[arg-type]
 
 
 def _frame(chart: Chart, ax: Any) -> None:

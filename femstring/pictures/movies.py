@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -60,29 +59,13 @@ def write_film(file: Path, chart: Chart, title: str, fps: float) -> None:
 
 
 def _images(chart: Chart, title: str) -> Iterator[Any]:
-    """What stays still is painted once. Every frame has the colours of the first, so that none flickers."""
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from matplotlib.figure import Figure
+    """Every frame has the colours of the first, so that none flickers."""
     from PIL import Image
 
-    from femstring.pictures.axes import paint_one, show_frame, size_for
+    from femstring.pictures.raster import moving
 
-    captions = [": ".join(filter(None, [title, caption])) for caption in chart.captions]
-    canvas: Any = FigureCanvasAgg(Figure(figsize=size_for([chart]), dpi=100, layout="constrained"))
-    artists = paint_one(replace(chart, title=captions[0]), ax := canvas.figure.add_subplot())
-    first = next((i for i, (_, marks) in enumerate(artists) if len(marks[0].places) > 1), len(artists))
-    for artist in (ax.title, *(artist for artist, _ in artists[first:])):
-        artist.set_animated(True)
-    canvas.draw()
-    background, palette = canvas.copy_from_bbox(canvas.figure.bbox), None
-    for frame, caption in enumerate(captions):
-        canvas.restore_region(background)
-        for artist, marks in artists[first:]:
-            show_frame(artist, marks, frame)
-            ax.draw_artist(artist)
-        ax.title.set_text(caption)
-        ax.draw_artist(ax.title)
-        image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
+    palette = None
+    for image in moving(chart, [": ".join(filter(None, [title, caption])) for caption in chart.captions]):
         palette = palette or _palette(chart, image)
         yield image.quantize(palette=palette, dither=Image.Dither.NONE)
 

@@ -108,8 +108,11 @@ class Reader:
 
     def own_quantities(self, target: Point | Part) -> list[str]:
         """What tells the most of a point or part. The first that the result has is shown."""
-        is_point = isinstance(target, Point) or type(target).as_point is not Part.as_point
-        return ["displacement"] if is_point else ["tension", "force", "torque"]
+        if not _is_point(target):
+            return ["tension", "force", "torque"]
+        centre = target.as_point() if isinstance(target, Part) else target
+        runs_freely = self.result.axis == "time" and any(centre in runners for runners in self._runners.values())
+        return ["speed"] * runs_freely + ["displacement"]
 
     def _liveliest(self, way: Way) -> Point:
         """The middle of a member, unless an end or a quarter point moves far more, as on a cantilever."""
@@ -124,7 +127,7 @@ class Reader:
         if self.record is not None:
             return [self._liveliest(item) if isinstance(item, Way) else item for item in self.record]
         written = self.names.written
-        bodies = [part for part in written if self.own_quantities(part) == ["displacement"] and not part.implicit]
+        bodies = [part for part in written if _is_point(part) and not part.implicit]
         bodies.sort(key=lambda part: part.arguments.get("mass") == 0)
         longest = sorted(self.whole, key=lambda way: -way.extent)[:3]
         others = [part for part in written if part not in bodies and not isinstance(part, Way)]
@@ -248,6 +251,10 @@ class Reader:
     def _lengths(self) -> tuple[float, float]:
         chords = [member.chord for member in self.members]
         return max(chords, default=1.0), sum(chords)
+
+
+def _is_point(target: Point | Part) -> bool:
+    return isinstance(target, Point) or type(target).as_point is not Part.as_point
 
 
 def in_plane(pairs: Array) -> Array:

@@ -4,13 +4,16 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from pictures.browser import Browser
 from pictures.scenes import AWKWARD, LOAD, SPAN, crossing, machine, oscillator, span
+from PIL import Image
 
 import femstring as fs
+from femstring.pictures.chart import SERIES
 from femstring.pictures.symbols import BEAM
 from femstring.pictures.symbols import LOAD as ARROW
 
@@ -118,11 +121,14 @@ def test_a_report_says_what_was_not_recorded(show):
     system.add(fs.MovingForce(deck, force=(0, -LOAD), travel=fs.Travel(speed=SPAN)))
     sections = show(fs.transient(system, duration=1, step=2e-3, record=[deck.at(10)]))
     assert "not recorded" in sections["Motion"] and "Members" not in sections
+    sections = show(fs.transient(system, duration=1, step=2e-3, record=[deck.at(10)], frames=21))
+    assert "not recorded" not in sections["Motion"] and "s along deck" in sections["Members"]
 
 
-def test_a_report_and_a_notebook_need_no_matplotlib(tmp_path):
-    crossing()[0].write(tmp_path / "a.nc", stations=5)
-    program = "import femstring as fs, sys; r = fs.read_result('a.nc'); r.write('a.html'); r._repr_html_()"
-    subprocess.run(
-        [sys.executable, "-c", f"{program}; assert 'matplotlib' not in sys.modules"], cwd=tmp_path, check=True
-    )
+def test_the_command_line_needs_no_matplotlib_for_its_plot_and_report(tmp_path):
+    model = Path(__file__).parents[2] / "examples/sprung_mass.toml"
+    command = [sys.executable, "-X", "importtime", "-m", "femstring", "run", model, "--out", tmp_path]
+    assert "matplotlib" not in subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    with Image.open(tmp_path / "plot.png") as plot:
+        colours = {"#{:02x}{:02x}{:02x}".format(*colour) for _, colour in plot.getcolors(1 << 20)}
+    assert set(SERIES[:2]) <= colours and (tmp_path / "report.html").is_file()
