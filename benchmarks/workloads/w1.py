@@ -69,10 +69,18 @@ def exudyn(elements, steps):
     container = exu.SystemContainer()
     mbs, h = container.AddSystem(), SPAN / elements
     nodes = [mbs.AddNode(item.NodePoint2DSlope1(referenceCoordinates=[i * h, 0, 1, 0])) for i in range(elements + 1)]
+    section = {
+        "physicsLength": h,
+        "physicsMassPerLength": MASS,
+        "physicsBendingStiffness": EI,
+        "physicsAxialStiffness": 1e10,
+    }
     for pair in zip(nodes, nodes[1:], strict=False):
-        mbs.AddObject(item.ObjectANCFCable2D(None, h, MASS, EI, 1e10, nodeNumbers=list(pair), useReducedOrderIntegration=1))
+        mbs.AddObject(item.ObjectANCFCable2D(nodeNumbers=list(pair), useReducedOrderIntegration=1, **section))
     ground = mbs.AddMarker(item.MarkerNodeCoordinate(nodeNumber=mbs.AddNode(item.NodePointGround()), coordinate=0))
-    markers = [mbs.AddMarker(item.MarkerNodeCoordinate(nodeNumber=node, coordinate=i)) for node in nodes for i in (1, 3)]
+    markers = [
+        mbs.AddMarker(item.MarkerNodeCoordinate(nodeNumber=node, coordinate=i)) for node in nodes for i in (1, 3)
+    ]
     for held in markers[0], markers[-2], mbs.AddMarker(item.MarkerNodeCoordinate(nodeNumber=nodes[0], coordinate=0)):
         mbs.AddObject(item.CoordinateConstraint(markerNumbers=[ground, held]))
     loads = [mbs.AddLoad(item.LoadCoordinate(markerNumber=marker, load=0)) for marker in markers]
@@ -137,6 +145,11 @@ def opensees(elements, steps):
 def rows():
     reference = exact()
     for elements, steps, target in ((50, 2000, "25× Exudyn, 3× the script"), (500, 20000, "50× Exudyn, 3× the script")):
-        for name, solve in (("femstring", ours), ("SciPy script", script), ("Exudyn", exudyn), ("OpenSeesPy", opensees)):
+        for name, solve in (
+            ("femstring", ours),
+            ("SciPy script", script),
+            ("Exudyn", exudyn),
+            ("OpenSeesPy", opensees),
+        ):
             seconds, peak = best_time(lambda: solve(elements, steps))  # noqa: B023
             yield f"W1, {elements} × {steps:,}", name, seconds, abs(peak / reference - 1), target * (solve is ours)

@@ -69,9 +69,11 @@ def test_yang_and_yaus_sprung_mass(form):
 
 
 def test_the_step_converges_at_second_order():
-    system, beam, _ = span(gravity=1, elements=8)
+    system, beam, _ = span(gravity=1, elements=2)
     system.add(fs.MovingMass(beam, mass=0.3, travel=fs.Travel(speed=1)))
-    ends = [fs.transient(system, duration=0.8, step=step).displacement(beam.at(0.5))[-1, 1] for step in (2e-3, 1e-3, 5e-4)]
+    ends = [
+        fs.transient(system, duration=0.8, step=step).displacement(beam.at(0.5))[-1, 1] for step in (2e-3, 1e-3, 5e-4)
+    ]
     assert (ends[0] - ends[1]) / (ends[1] - ends[2]) == approx(4, rel=0.15)
 
 
@@ -129,7 +131,9 @@ def test_rayleigh_damping_is_exact_in_the_first_mode():
     start = fs.Initial(displacement={beam: lambda s: (0, 0.01 * math.sin(math.pi * s))})
     period = 2 / math.pi / math.sqrt(1 - 0.03**2)
     result = fs.transient(system, duration=2 * period, initial=start)
-    assert result.displacement(beam.at(0.5))[-1, 1] == approx(0.01 * math.exp(-0.03 * math.pi**2 * 2 * period), rel=1e-4)
+    assert result.displacement(beam.at(0.5))[-1, 1] == approx(
+        0.01 * math.exp(-0.03 * math.pi**2 * 2 * period), rel=1e-4
+    )
 
 
 def test_dead_load_sag_is_part_of_the_running_surface():

@@ -112,7 +112,8 @@ def test_a_portal_frame_sways():
     system = fs.System(gravity=0)
     corners = [(0, 0), (0, 3), (5, 3), (5, 0)]
     left, top, right = (
-        system.add(fs.Beam(a, b, EI=1e6, mass_per_length=1, elements=2)) for a, b in zip(corners, corners[1:], strict=False)
+        system.add(fs.Beam(a, b, EI=1e6, mass_per_length=1, elements=2))
+        for a, b in zip(corners, corners[1:], strict=False)
     )
     for part in fs.Clamp(left.start), fs.Weld(left.end, top.start), fs.Weld(top.end, right.start), fs.Clamp(right.end):
         system.add(part)

@@ -20,7 +20,9 @@ def test_a_damped_oscillator():
     system, body, spring = oscillator(damping=2)
     result = fs.transient(system, duration=3, initial=fs.Initial(velocity={body: (0, 1)}))
     damped = 5 * math.sqrt(0.99)
-    assert result.displacement(body)[:, 1] == approx(np.exp(-result.time / 2) * np.sin(damped * result.time) / damped, abs=1e-4)
+    assert result.displacement(body)[:, 1] == approx(
+        np.exp(-result.time / 2) * np.sin(damped * result.time) / damped, abs=1e-4
+    )
     assert result.tension(spring)[0] == approx(-2)
     assert abs(result.energy().balance).max() < 1e-3
 

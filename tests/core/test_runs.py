@@ -56,7 +56,9 @@ def test_with_record_memory_does_not_grow_with_mesh_times_steps():
 def test_a_run_continued_is_one_long_run(first):
     system, beam, *_ = crossing()
     whole = fs.transient(system, duration=1.5, step=1e-3)
-    rest = fs.transient(system, duration=1.5 - first, step=1e-3, initial=fs.transient(system, duration=first, step=1e-3))
+    rest = fs.transient(
+        system, duration=1.5 - first, step=1e-3, initial=fs.transient(system, duration=first, step=1e-3)
+    )
     assert rest.time[0] == first
     assert rest.displacement(beam.at(0.3)) == approx(whole.displacement(beam.at(0.3))[-len(rest.time) :], abs=1e-12)
 

@@ -55,7 +55,7 @@ class Beam(fp.Member):
             along, axial = fp.rigid_axis(builder, stations)
             tensions = np.array([builder.slot(force) for force in axial])[:, None]
         else:
-            along = fp.Field.lagrange(builder, nodes, "along", 2)
+            along = fp.Field.lagrange(builder, nodes, "along", 2, in_order=False)
             strain, weights = along.slope.basis(fp.gauss(2)[0]), along.quadrature(2)[1]
             tensions = builder.strains(along.slots, strain, self.EA * weights, lag=by_stiffness)
 

@@ -1,11 +1,11 @@
-"""The residual r(x, v, a, t) + Gᵀλ with the constraint rows, its tangent, and the energies."""
+"""The residual r(x, v, a, t) + Gᵀλ with the constraint rows, its tangent, and the margins of events."""
 
-from femstring.core.arrays import Floats
 from femstring.core.engine import layout as L
+from femstring.core.engine.bulk import apply_bulk
 from femstring.core.engine.calls import call_law, call_python, square, vector
 from femstring.core.engine.channels import differentiate, pass_back
 from femstring.core.engine.compiling import hot, inner
-from femstring.core.engine.layout import Bulk, Channels, Laws, Matrix, Rows, Sparse, State
+from femstring.core.engine.layout import Bulk, Channels, Laws, Matrix, Rows, State
 
 
 @inner
@@ -79,7 +79,7 @@ def _apply_rows(c: Channels, rows: Rows, s: State, m: Matrix, filled: int, tange
     for k in range(len(rows.gap)):
         slot, own, status, soft = rows.gap[k], rows.force[k], rows.status[k], rows.compliance[k]
         gap, force = x[slot] - rows.rest[k] - s.knobs[L.LOAD] * rows.imposed[k], x[own]
-        f[slot] += force
+        f[slot] += 0.0 if status == L.OPEN else force
         diagonal, w0, w1, sense = unit, 0.0, 0.0, 0.0
         if status == L.OPEN:
             f[own] = force
@@ -121,74 +121,6 @@ def _apply_rows(c: Channels, rows: Rows, s: State, m: Matrix, filled: int, tange
     return filled
 
 
-@inner
-def _add_product(matrix: Sparse, x: Floats, f: Floats) -> None:
-    for i in range(len(matrix.row)):
-        total = 0.0
-        for j in range(matrix.start[i], matrix.start[i + 1]):
-            total += matrix.value[j] * x[matrix.column[j]]
-        f[matrix.row[i]] += total
-
-
-@inner
-def _quadratic_form(matrix: Sparse, x: Floats) -> float:
-    form = 0.0
-    for i in range(len(matrix.row)):
-        total = 0.0
-        for j in range(matrix.start[i], matrix.start[i + 1]):
-            total += matrix.value[j] * x[matrix.column[j]]
-        form += total * x[matrix.row[i]]
-    return form
-
-
-@inner
-def _apply_bulk(bulk: Bulk, s: State, inertia: bool) -> None:
-    """The bending forces go through the strains, never through a formed stiffness, which would lose n⁴ in round-off."""
-    x, f, strain = s.x, s.f, bulk.strain
-    if inertia:
-        _add_product(bulk.mass, s.a, f)
-    _add_product(bulk.damping, s.v, f)
-    _add_product(bulk.stiffness, x, f)
-    for i in range(len(strain.row)):
-        total, lag, own = 0.0, bulk.lag[i], strain.row[i]
-        for j in range(strain.start[i], strain.start[i + 1]):
-            total += strain.value[j] * (x[strain.column[j]] + lag * s.v[strain.column[j]])
-        if bulk.apart[i]:
-            f[own] = total - x[own] / bulk.modulus[i]
-        else:
-            x[own] = total * bulk.modulus[i]
-        stress = x[own]
-        for j in range(strain.start[i], strain.start[i + 1]):
-            f[strain.column[j]] += strain.value[j] * stress
-
-
-@hot
-def account(bulk: Bulk, s: State, stored: bool) -> None:
-    """Add the constant part's losses to the ledger, and if asked its stored energy. Brings the stresses up to date."""
-    x, strain = s.x, bulk.strain
-    loss, potential = _quadratic_form(bulk.damping, s.v), 0.0
-    if stored or len(bulk.damping.row):
-        for i in range(len(strain.row)):
-            stretch = rate = 0.0
-            for j in range(strain.start[i], strain.start[i + 1]):
-                stretch += strain.value[j] * x[strain.column[j]]
-                rate += strain.value[j] * s.v[strain.column[j]]
-            viscous = bulk.modulus[i] * bulk.lag[i] * rate
-            if bulk.apart[i]:
-                stretch = (x[strain.row[i]] - viscous) / bulk.modulus[i]
-            else:
-                x[strain.row[i]] = bulk.modulus[i] * stretch + viscous
-            potential += 0.5 * bulk.modulus[i] * stretch * stretch
-            loss += viscous * rate
-    s.ledger[L.LOSS] += loss
-    if stored:
-        for i in range(len(bulk.weight)):
-            if bulk.weight[i]:
-                potential -= bulk.weight[i] * x[i]
-        s.ledger[L.POTENTIAL] += potential + 0.5 * _quadratic_form(bulk.stiffness, x)
-        s.ledger[L.KINETIC] += 0.5 * _quadratic_form(bulk.mass, s.v)
-
-
 @hot
 def assemble(
     c: Channels, laws: Laws, rows: Rows, bulk: Bulk, s: State, m: Matrix, used: int, depth: int, level: int
@@ -208,7 +140,7 @@ def assemble(
     pass_back(c, s.x, s.f, used)
     s.ledger[L.POWER] += s.f[0] * s.v[0]
     if depth & 1:
-        _apply_bulk(bulk, s, depth & 2 != 0)
+        apply_bulk(bulk, s, depth & 2 != 0)
     if tangent:
         for k in range(used):
             if c.table[k, L.CURVED]:

@@ -17,6 +17,9 @@ import numba
 from numba.core import caching
 from numba.core.runtime import rtsys
 
+from femstring.core.engine import calls
+from femstring.core.engine.bundles import Bundle
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 _announced = threading.Event()
@@ -59,6 +62,8 @@ def _sources(function: Callable[..., Any]) -> set[str]:
                 waiting.append(inner)
             elif isinstance(value, type) and issubclass(value, tuple) and value.__module__.startswith("femstring"):
                 files.add(inspect.getfile(value))
+            elif isinstance(value, type) and issubclass(value, Bundle):
+                files.update(map(inspect.getfile, (value, Bundle, calls)))
     return files
 
 
@@ -143,3 +148,15 @@ def hot(function: F) -> F:
 def inner(function: F) -> F:
     """Compile a helper that only other compiled code calls. It can't allocate."""
     return cast(F, numba.njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function))
+
+
+def summing(function: F) -> F:
+    """An `inner` helper whose sums may be taken in any order, so that they vectorise."""
+    options = OPTIONS | {"fastmath": {"contract", "reassoc"}}
+    return cast(F, numba.njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function))
+
+
+def inlined(function: F) -> F:
+    """An `inner` helper that is always written into its caller."""
+    options = OPTIONS | {"forceinline": True}
+    return cast(F, numba.njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function))

@@ -6,13 +6,36 @@ hold, only the columns that a changed entry reaches are factored again; a consta
 """
 
 import math
+from typing import Any
 
-from femstring.core.arrays import Floats
+import numpy as np
+
+from femstring.core.arrays import Array, Floats
 from femstring.core.engine import layout as L
-from femstring.core.engine.compiling import hot, inner
+from femstring.core.engine.compiling import hot, inlined, inner
 from femstring.core.engine.layout import Matrix
 
 WORN_PIVOT = 1e-3
+LEAST_DIAGONAL = 0.1  # The diagonal is the pivot unless it is below this share of the largest in its column.
+RELUCTANCE = 1e-3  # Scales a compliance down, since a pivot on it would form the stiffness that it is there to avoid.
+
+
+ONE, TWO, THREE = np.uint64(1), np.uint64(2), np.uint64(3)
+
+
+@inlined
+def _eliminate(work: Floats, index: Array, factor: Floats, low: Any, high: Any, value: float) -> None:
+    """Take ``value`` times a column from ``work``. Columns are short, so the usual lengths are spelt out."""
+    q, end = np.uint64(low), np.uint64(high)
+    while q + THREE <= end:
+        work[index[q]] -= factor[q] * value
+        work[index[q + ONE]] -= factor[q + ONE] * value
+        work[index[q + TWO]] -= factor[q + TWO] * value
+        q += THREE
+    if q < end:
+        work[index[q]] -= factor[q] * value
+        if q + ONE < end:
+            work[index[q + ONE]] -= factor[q + ONE] * value
 
 
 @inner
@@ -57,7 +80,7 @@ def _balance(m: Matrix) -> None:
         scale[j] = 0.0
         for p in range(m.start[j], m.start[j + 1]):
             if m.index[p] == j and not 0.0 <= m.entry[p] <= 1e-11 * greatest:
-                scale[j] = 1.0 / math.sqrt(abs(m.entry[p]))
+                scale[j] = (1.0 if m.entry[p] > 0 else RELUCTANCE) / math.sqrt(abs(m.entry[p]))
     for sweep in range(7):
         for j in range(n):
             most = 0.0
@@ -135,7 +158,7 @@ def _factor_afresh(m: Matrix, tiny: float) -> int:
                 spare += 1
             best = j if m.pivot_of[j] < 0 else spare
             work[best] = (size if size else 1.0) / m.scale[best]
-        elif m.pivot_of[j] < 0 and abs(work[j]) * m.scale[j] >= m.least_diagonal * most:
+        elif m.pivot_of[j] < 0 and abs(work[j]) * m.scale[j] >= LEAST_DIAGONAL * most:
             best = j
         m.pivot_of[best], m.source[j], m.inverse[j] = j, m.order[best], 1.0 / work[best]
         work[best] = 0.0
@@ -172,8 +195,7 @@ def _factor_again(m: Matrix, first: int) -> bool:
             k = m.upper_index[p]
             value = work[k]
             m.upper[p], work[k] = value * m.inverse[k], 0.0
-            for q in range(m.lower_start[k], m.lower_start[k + 1]):
-                work[m.lower_index[q]] -= m.lower[q] * value
+            _eliminate(work, m.lower_index, m.lower, m.lower_start[k], m.lower_start[k + ONE], value)
         inverse, most = 1.0 / work[j], 0.0
         for q in range(m.lower_start[j], m.lower_start[j + 1]):
             i = m.lower_index[q]
@@ -234,15 +256,11 @@ def substitute(m: Matrix, f: Floats, change: Floats) -> None:
     """Solve tangent · change = -f. Both are indexed by slot."""
     n, work = len(m.order), m.work
     for j in range(n):
-        work[j] = -f[m.source[j]]
-    for j in range(n):
-        value = work[j]
-        for q in range(m.lower_start[j], m.lower_start[j + 1]):
-            work[m.lower_index[q]] -= m.lower[q] * value
+        value = work[j] - f[m.source[j]]
         work[j] = value * m.inverse[j]
+        _eliminate(work, m.lower_index, m.lower, m.lower_start[j], m.lower_start[j + 1], value)
     for back in range(n):
-        j = n - 1 - back
+        j = np.uint64(n - 1 - back)
         value = work[j]
-        for p in range(m.upper_start[j], m.upper_start[j + 1]):
-            work[m.upper_index[p]] -= m.upper[p] * value
         change[m.order[j]], work[j] = value, 0.0
+        _eliminate(work, m.upper_index, m.upper, m.upper_start[j], m.upper_start[j + ONE], value)

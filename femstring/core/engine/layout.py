@@ -4,9 +4,8 @@ Every scalar of a model has a *slot* in the state arrays: time (slot 0), the fre
 channels derived from them. Index arrays are unsigned, so that Numba adds no test for negative indices.
 """
 
-from typing import NamedTuple
-
 from femstring.core.arrays import Array, Floats, Ints
+from femstring.core.engine.bundles import Bundle
 
 # Kinds of derived channel, and the columns of `Channels.table`.
 AFFINE, CURVE, SINE, MAP, TRACK, OBSERVED = range(6)
@@ -42,7 +41,7 @@ FIXED, FILLED, SHAPED, FACTORED, DEFICIENT = range(5)
 DONE, EVENT, DIVERGED, SINGULAR, FULL = range(5)
 
 
-class Channels(NamedTuple):
+class Channels(Bundle):
     """Derived scalars, in the order of evaluation, with their gradients with respect to the unknowns."""
 
     table: Ints  # one row for each
@@ -57,7 +56,7 @@ class Channels(NamedTuple):
     scratch: Floats
 
 
-class Laws(NamedTuple):
+class Laws(Bundle):
     """Batches of kernels, and the applied forces."""
 
     table: Ints
@@ -68,7 +67,7 @@ class Laws(NamedTuple):
     amount: Array  # the slot that holds its size
 
 
-class Rows(NamedTuple):
+class Rows(Bundle):
     """Constraints g + τ ġ - C λ = 0 on single channels, and the watches for events."""
 
     gap: Array
@@ -89,29 +88,28 @@ class Rows(NamedTuple):
     margin: Floats  # for each row, then each watch: an event is due when it is negative
 
 
-class Sparse(NamedTuple):
-    """Compressed rows. Only rows with entries are listed."""
+class Runs(Bundle):
+    """A sparse matrix as runs along its diagonals, which a regular mesh makes long, so that products vectorise."""
 
-    row: Array
-    start: Array
-    column: Array
+    table: Ints  # each run's first row, first column and length
     value: Floats
 
 
-class Bulk(NamedTuple):
-    """The constant linear part: M a + C v + K x + Bᵀσ - weight, with σ = stiffness (B x + lag B v)."""
+class Bulk(Bundle):
+    """The constant linear part: M a + C v + K x + Bᵀσ - weight, with σ = modulus (B x + lag B v)."""
 
-    mass: Sparse
-    damping: Sparse
-    stiffness: Sparse
-    strain: Sparse
-    modulus: Floats
-    lag: Floats
-    apart: Array  # whether a strain's σ is an unknown of the linear system, or is condensed out
+    mass: Runs
+    damping: Runs
+    stiffness: Runs
+    strain: Runs
+    stresses: Ints  # for each set of stresses: its first slot, its count, and whether any is apart
+    lag: Floats  # of each set; empty if all are zero
+    modulus: Floats  # by slot, like the rest
+    apart: Array  # whether a σ is an unknown of the linear system, or is condensed out
     weight: Floats
 
 
-class State(NamedTuple):
+class State(Bundle):
     """Everything that changes in a run. ``f`` is the residual; ``b`` is the method's own mean acceleration."""
 
     x: Floats
@@ -124,12 +122,13 @@ class State(NamedTuple):
     change: Floats
     peak: Floats
     lever: Floats  # the length that a unit of each freedom stands for; zero on every other slot
+    spans: Ints  # for each stretch of slots but condensed stresses: its first, its count, whether they are freedoms
     weights: Floats
     knobs: Floats
     flags: Ints
 
 
-class Matrix(NamedTuple):
+class Matrix(Bundle):
     """The tangent as entries (constant ones first), as compressed columns in pivot order, and as factors."""
 
     row: Array
@@ -159,10 +158,9 @@ class Matrix(NamedTuple):
     work: Floats
     stack: Ints
     dirty: Array
-    least_diagonal: float  # the diagonal is the pivot unless it is below this share of the largest
 
 
-class Tape(NamedTuple):
+class Tape(Bundle):
     """What is kept of each sample: x at ``slots``, v and a at the first of them, and the energies."""
 
     slots: Array

@@ -7,8 +7,11 @@ ringing that positions alone leave after a start or a change of step, and the ro
 
 import math
 
+from femstring.core.arrays import Floats
 from femstring.core.engine import layout as L
-from femstring.core.engine.assembly import account, assemble, measure_margins
+from femstring.core.engine.assembly import assemble, measure_margins
+from femstring.core.engine.bulk import account
+from femstring.core.engine.calls import vector
 from femstring.core.engine.channels import advance
 from femstring.core.engine.compiling import hot, inner
 from femstring.core.engine.factors import factorize, substitute
@@ -19,13 +22,16 @@ TOLERANCE = 1e-7  # on the accelerations
 
 
 @inner
+def _copy(source: Floats, to: Floats, at: int) -> None:
+    to = vector(to, at, len(source))
+    for i in range(len(source)):
+        to[i] = source[i]
+
+
+@inner
 def _save(s: State) -> None:
-    n, saved = len(s.x), s.saved
-    for i in range(n):
-        saved[i], saved[n + i], saved[2 * n + i] = s.x[i], s.v[i], s.a[i]
-        saved[3 * n + i], saved[4 * n + i] = s.b[i], s.f[i]
-    for i in range(len(s.ledger)):
-        saved[5 * n + i] = s.ledger[i]
+    for k, source in enumerate((s.x, s.v, s.a, s.b, s.f, s.ledger)):
+        _copy(source, s.saved, k * len(s.x))
 
 
 @inner
@@ -33,26 +39,33 @@ def _predict(s: State, h: float) -> None:
     alpha_m, alpha_f, beta, gamma = s.knobs[L.ALPHA_M], s.knobs[L.ALPHA_F], s.knobs[L.BETA], s.knobs[L.GAMMA]
     keep = s.knobs[L.PREDICT]
     from_a, from_b = (alpha_f + (1 - alpha_f) * keep) / (1 - alpha_m), -alpha_m / (1 - alpha_m)
-    x, v, a, b, lever, peak = s.x, s.v, s.a, s.b, s.lever, s.peak
-    for i in range(len(x)):
-        free = 1.0 if lever[i] != 0.0 else 0.0
-        mean = from_a * a[i] + from_b * b[i]
-        peak[i] = max(peak[i], abs(x[i]))
-        x[i] += free * h * (v[i] + h * ((0.5 - beta) * b[i] + beta * mean))
-        v[i] += free * h * ((1 - gamma) * b[i] + gamma * mean)
-        a[i], b[i] = keep * a[i], free * mean
+    for k in range(len(s.spans)):
+        low, n = s.spans[k, 0], s.spans[k, 1]
+        x, v, a, b = vector(s.x, low, n), vector(s.v, low, n), vector(s.a, low, n), vector(s.b, low, n)
+        peak = vector(s.peak, low, n)
+        for i in range(n):
+            peak[i] = max(peak[i], abs(x[i]))
+        for i in range(n if s.spans[k, 2] else 0):
+            mean = from_a * a[i] + from_b * b[i]
+            x[i] += h * (v[i] + h * ((0.5 - beta) * b[i] + beta * mean))
+            v[i] += h * ((1 - gamma) * b[i] + gamma * mean)
+            a[i], b[i] = keep * a[i], mean
 
 
 @inner
 def _move(s: State, to_x: float, to_v: float, to_a: float, to_b: float, to_force: float) -> None:
     """Add multiples of ``change`` to the state. ``change`` is zero on every slot that is not an unknown."""
-    x, v, a, b, lever, change = s.x, s.v, s.a, s.b, s.lever, s.change
-    for i in range(len(x)):
-        free = change[i] if lever[i] != 0.0 else 0.0
-        x[i] += to_x * free + to_force * (change[i] - free)
-        v[i] += to_v * free
-        a[i] += to_a * free
-        b[i] += to_b * free
+    for k in range(len(s.spans)):
+        low, n = s.spans[k, 0], s.spans[k, 1]
+        x, v, a, b = vector(s.x, low, n), vector(s.v, low, n), vector(s.a, low, n), vector(s.b, low, n)
+        change = vector(s.change, low, n)
+        if s.spans[k, 2]:
+            for i in range(n):
+                one = change[i]
+                x[i], v[i], a[i], b[i] = x[i] + to_x * one, v[i] + to_v * one, a[i] + to_a * one, b[i] + to_b * one
+        else:
+            for i in range(n):
+                x[i] += to_force * change[i]
 
 
 @inner

@@ -179,7 +179,7 @@ class Builder(Graph):
         ``rows`` has shape (elements, strains, n). Returns the slots of the stresses modulus · (B x + lag B v).
         """
         rows = np.asarray(rows, dtype=float)
-        stresses = self._take(rows.shape[0] * rows.shape[1], "stress", 0.0).reshape(rows.shape[:2])
+        stresses = self._take(rows.shape[0] * rows.shape[1], "stress", 0.0).reshape(rows.shape[1::-1]).T
         self.strain_sets.append(Strains(slots, rows, np.broadcast_to(modulus, rows.shape[:2]), lag, stresses))
         return stresses
 

@@ -52,10 +52,12 @@ class Field:
     shapes: Floats
 
     @classmethod
-    def lagrange(cls, builder: Builder, nodes: Floats, label: str, degree: int) -> Field:
-        """A continuous field of degree 1 or 2, on new freedoms."""
+    def lagrange(cls, builder: Builder, nodes: Floats, label: str, degree: int, *, in_order: bool = True) -> Field:
+        """A continuous field of degree 1 or 2, on new freedoms. Unless they must be ``in_order`` along it, those at
+        the nodes come first, which makes constant matrices on it quicker."""
         count = len(nodes) - 1
-        slots = builder.freedoms(count * degree + 1, label)[degree * np.arange(count)[:, None] + np.arange(degree + 1)]
+        stride, first = (degree, np.arange(degree + 1)) if in_order or degree == 1 else (1, [0, count + 1, 1])
+        slots = builder.freedoms(count * degree + 1, label)[stride * np.arange(count)[:, None] + first]
         shapes = LINEAR if degree == 1 else QUADRATIC
         return cls(nodes, slots, np.broadcast_to(shapes, (count, *shapes.shape)))
 

@@ -68,4 +68,4 @@ def schedule_ends(builder: Builder, member: Member, extent: float, element: floa
             on = np.abs(curve(times) - extent / 2) <= extent / 2 + slack
             if speed := float(abs(curve(times[on] if on.any() else times, 1)).max()):
                 why = f"its travel: at a speed of {speed:.3g} it crosses {member} in {extent / speed:.3g}"
-                builder.pace(min(element / 2, extent / 400) / speed, coarse=extent / 20 / speed, why=why, part=rider)
+                builder.pace(min(element / 2, extent / 2000) / speed, coarse=extent / 20 / speed, why=why, part=rider)

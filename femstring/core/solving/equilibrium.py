@@ -156,7 +156,7 @@ class Creep:
             forces = float(abs(np.concatenate([m.x[held], m.bulk.weight, m.x[m.laws.amount]])).max())
             still = size <= (1e-6 * radius if drag else 1e-11 * place) + 1e-15 * m.model.reach
             stagnant = size > before / 2 and size < 1e-9 * (m.model.reach + place)
-            if iteration and (m.linear or stagnant or (still and abs(change[held]).max(initial=0) <= 1e-6 * forces)):
+            if iteration and (stagnant or (still and abs(change[held]).max(initial=0) <= 1e-6 * forces)):
                 break
             before = size
         else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ import numpy as np
 from femstring.core.arrays import Array, Floats, Ints
 from femstring.core.description.parts import Part
 from femstring.core.engine import layout as L
-from femstring.core.engine.assembly import account, assemble
+from femstring.core.engine.assembly import assemble
+from femstring.core.engine.bulk import account
 from femstring.core.engine.channels import advance, differentiate
 from femstring.core.engine.factors import factorize, substitute
 from femstring.core.errors import listing
@@ -45,7 +47,10 @@ class Machine:
         self.lever, unknown = np.zeros(self.size), np.zeros(self.size, bool)
         for block in model.blocks:
             self.lever[block.slots], unknown[block.slots] = model.reach if block.lever < 0 else block.lever, True
-        unknown[self.bulk.strain.row] = self.bulk.apart
+        unknown &= self.bulk.apart | (self.bulk.modulus == 0)
+        kinds = np.where(self.lever > 0, 1, np.where(unknown | (self.bulk.modulus == 0), 0, -1))
+        edges = [0, *((kinds[1:] != kinds[:-1]).nonzero()[0] + 1).tolist(), self.size]
+        spans = [(low, high - low, kinds[low]) for low, high in pairwise(edges) if kinds[low] >= 0]
         self.freedoms: Ints = self.lever.nonzero()[0]
         self.multipliers: Ints = (unknown & (self.lever == 0)).nonzero()[0]
         widths = np.diff(self.channels.start).astype(np.int64)
@@ -59,9 +64,8 @@ class Machine:
         self.x, self.v, self.a, self.b, self.f = x, v, a, b, f
         self.knobs, self.flags, self.ledger = np.zeros(11), np.zeros(5, np.int64), np.zeros(6)
         saved, self.weights = np.zeros(5 * self.size + 6), np.ones(5)
-        self.state = L.State(
-            x, v, a, b, f, self.ledger, saved, change, peak, self.lever, self.weights, self.knobs, self.flags
-        )
+        arrays = x, v, a, b, f, self.ledger, saved, change, peak, self.lever, np.array(spans, dtype=np.int64)
+        self.state = L.State(*arrays, self.weights, self.knobs, self.flags)
         x[0], self.knobs[L.LOAD], self.knobs[L.REACH] = model.time, not model.setting.harmonic, model.reach
         self.knobs[L.NIL_GAP] = 1e-12 * model.reach
         self._classify(used, set(coupled[derived[coupled]].tolist()), 0 in coupled)
@@ -146,7 +150,7 @@ class Machine:
         elif self._extras.pop(name, None) is None:
             return
         rows, columns, values = joined(list(self._extras.values()))
-        self.rows = self.rows._replace(extra_row=rows, extra_column=columns, extra_value=values)
+        self.rows = self.rows.replace(extra_row=rows, extra_column=columns, extra_value=values)
         if (lacking := self._room + len(rows) - self.matrix.seen.shape[1]) > 0:
             self.matrix = tangent.with_room(self.matrix, lacking)
 

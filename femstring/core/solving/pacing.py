@@ -45,7 +45,7 @@ def default_step(machine: Machine) -> float:
             6e-3 / max(omega[0] * duration, 1.0)
         )  # The first mode's phase is then right to 1e-3 at the end.
         step = min(step, max(min(lag, 0.03) / omega[0], duration / 2e6))
-        step = min(step, max((0.4 if members else 0.03) / omega[-1], duration / 1e5))
+        step = min(step, max((0.2 if members else 0.03) / omega[-1], duration / 1e5))
     return step
 
 

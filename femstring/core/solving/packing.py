@@ -10,7 +10,7 @@ import numpy as np
 
 from femstring.core.arrays import Array, Floats
 from femstring.core.engine import layout as L
-from femstring.core.engine.sorting import compress
+from femstring.core.engine.sorting import compress, diagonal_runs
 from femstring.core.model.builder import Builder
 from femstring.core.model.graph import Callbacks, indices
 from femstring.core.model.kernels import Kernel
@@ -20,7 +20,7 @@ STIFFEST = 1e10  # A strain whose (ω h)² is above this is kept apart, since co
 
 Entries = tuple[Array, Array, Floats]
 NO_ENTRIES: Entries = indices([]), indices([]), np.zeros(0)
-NOTHING = L.Sparse(indices([]), indices([0]), indices([]), np.zeros(0))
+NOTHING = L.Runs(np.zeros((0, 3), np.int64), np.zeros(0))
 
 
 def joined(parts: Sequence[Entries]) -> Entries:
@@ -36,58 +36,57 @@ def element_entries(slots: Array, values: Floats) -> Entries:
     return slots.repeat(n), slots.repeat(n, axis=0).ravel(), values.ravel()
 
 
-def _sparse(size: int, parts: Sequence[Entries]) -> L.Sparse:
-    if not parts:
-        return NOTHING
-    start, column, value = compress(size, *joined(parts))
-    rows = (start[1:] != start[:-1]).nonzero()[0]
-    return L.Sparse(rows.astype(np.uint32), np.concatenate([start[rows], start[-1:]]), column, value)
+def _merged(size: int, parts: Sequence[Entries]) -> tuple[Array, Array, Floats]:
+    """Compressed rows."""
+    return compress(size, *joined(parts))
 
 
-def entries_of(matrix: L.Sparse) -> Entries:
-    return matrix.row.repeat(matrix.start[1:] - matrix.start[:-1]), matrix.column, matrix.value
+def _runs(rows: tuple[Array, Array, Floats]) -> L.Runs:
+    table, values = diagonal_runs(*rows)
+    return L.Runs(table.copy(), values)
+
+
+def _entries(start: Array, column: Array, value: Floats) -> Entries:
+    return np.arange(len(start) - 1, dtype=np.uint32).repeat(start[1:] - start[:-1]), column, value
 
 
 def pack_bulk(model: Builder, size: int, step: float | None) -> tuple[L.Bulk, list[tuple[int, Entries]]]:
     """The constant part, and its entries of the tangent by kind. With no ``step``, every strain is kept apart."""
-    given = defaultdict(list)
+    given, runs, fixed = defaultdict(list), dict.fromkeys((L.BY_M, L.BY_C, L.BY_K), NOTHING), []
     for kind, slots, values in model.constants:
         given[kind].append(element_entries(slots, values))
-    mass, damping, stiffness = (_sparse(size, given[kind]) for kind in (L.BY_M, L.BY_C, L.BY_K))
-    fixed = [(L.BY_M, entries_of(mass)), (L.BY_C, entries_of(damping)), (L.BY_K, entries_of(stiffness))]
-    weight = np.zeros(size)
+    for kind, parts in given.items():
+        runs[kind] = _runs(merged := _merged(size, parts))
+        fixed.append((kind, _entries(*merged)))
+    (weight, modulus), kept_apart = np.zeros((2, size)), np.zeros(size, bool)
     for slots, forces in model.dead_loads:
         np.add.at(weight, slots, forces)
-    if not model.strain_sets:
-        return L.Bulk(mass, damping, stiffness, NOTHING, np.zeros(0), np.zeros(0), np.zeros(0, bool), weight), fixed
 
-    rows, columns, values = fixed[0][1]
+    rows, columns, values = dict(fixed).get(L.BY_M, NO_ENTRIES)
     lightness = 1 / (np.bincount(rows, values * (rows == columns), size) + 1e-200)
-    condensed: dict[int, list[Entries]] = defaultdict(list)
-    pieces: list[tuple[Array, ...]] = []
+    condensed, strains, sets = defaultdict(list), [], []
     for one in model.strain_sets:
-        count, (_, per_element, n) = one.stresses.size, one.rows.shape
         quickest = one.modulus * (one.rows**2 * lightness[one.slots][:, None]).sum(axis=2)
         apart = quickest * (step * (step + one.lag)) > STIFFEST if step else np.ones(one.modulus.shape, bool)
-        slots = one.slots.repeat(per_element, axis=0)
-        pieces.append((one.stresses, np.full(count, n), slots, one.rows, one.modulus, np.full(count, one.lag), apart))
-        if not apart.all():
+        modulus[one.stresses], kept_apart[one.stresses], count = one.modulus, apart, np.count_nonzero(apart)
+        (_, per_element, n), whole = one.rows.shape, one.stresses.size
+        strains.append((one.stresses.repeat(n), one.slots.repeat(per_element, axis=0).ravel(), one.rows.ravel()))
+        sets.append((one.stresses[0, 0], whole, count > 0))
+        if count < whole:
             matrices = one.rows.transpose(0, 2, 1) @ (one.rows * (one.modulus * ~apart)[..., None])
             condensed[L.BY_K].append(element_entries(one.slots, matrices))
             if one.lag:
                 condensed[L.BY_C].append(element_entries(one.slots, matrices * one.lag))
-        if apart.any():
-            own, others, values = one.stresses[apart], slots[apart.ravel()].ravel(), one.rows[apart].ravel()
-            fixed += [(L.BY_UNIT, (others, own.repeat(n), values)), (L.BY_UNIT, (own, own, -1 / one.modulus[apart]))]
-            fixed.append((L.BY_STRAIN, (own.repeat(n), others, values)))
+        if count:
+            own, (rows, columns, values) = one.stresses[apart], (array[apart.repeat(n)] for array in strains[-1])
+            fixed += [(L.BY_UNIT, (columns, rows, values)), (L.BY_UNIT, (own, own, -1 / one.modulus[apart]))]
+            fixed.append((L.BY_STRAIN, (rows, columns, values)))
             if one.lag:
-                fixed.append((L.BY_C, (own.repeat(n), others, values * one.lag)))
-    fixed += [(kind, entries_of(_sparse(size, parts))) for kind, parts in condensed.items()]
-    own, counts, columns, values, modulus, lag, apart = (
-        np.concatenate(x, axis=None) for x in zip(*pieces, strict=True)
-    )
-    strain = L.Sparse(indices(own), indices(np.concatenate([[0], counts.cumsum()])), indices(columns), values)
-    return L.Bulk(mass, damping, stiffness, strain, modulus, lag, apart, weight), fixed
+                fixed.append((L.BY_C, (rows, columns, values * one.lag)))
+    fixed += [(kind, _entries(*_merged(size, parts))) for kind, parts in condensed.items()]
+    strain, lags = _runs(_merged(size, strains)) if strains else NOTHING, [one.lag for one in model.strain_sets]
+    stresses, lag = np.array(sets, dtype=np.int64).reshape(-1, 3), np.array(lags * any(lags), dtype=float)
+    return L.Bulk(runs[L.BY_M], runs[L.BY_C], runs[L.BY_K], strain, stresses, lag, modulus, kept_apart, weight), fixed
 
 
 def pack_laws(model: Builder, callbacks: Callbacks) -> L.Laws:

@@ -52,7 +52,8 @@ class Recorder:
 
     def close(self) -> None:
         if self.machine is not None and (count := int(self.machine.flags[L.KEPT])):
-            x, v, a, energy = (one[:count] if 2 * count > len(one) else one[:count].copy() for one in self.tape[1:])
+            whole = self.tape.x, self.tape.v, self.tape.a, self.tape.energy
+            x, v, a, energy = (one[:count] if 2 * count > len(one) else one[:count].copy() for one in whole)
             self.histories.append(History(self.machine.model, self.tape.slots, x, v, a, self.nudge))
             self.energies.append(energy)
         self.machine = None

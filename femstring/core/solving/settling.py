@@ -188,7 +188,6 @@ class Settler:
 
     def _accelerate(self) -> Trial:
         m, free, held = self.machine, self.machine.freedoms, self.machine.multipliers
-        m.x[m.rows.force[m.rows.status == L.OPEN]] = 0.0  # The tangent leaves out what an open constraint exerts.
         for _ in range(1 if m.linear else 12):
             self._factor()
             change = m.solve(m.f)

@@ -81,7 +81,6 @@ def new_matrix(size: int, order: Array, fixed: list[tuple[int, Entries]], room: 
         work=np.zeros(n),
         stack=np.zeros((4, n + 1), np.int64),
         dirty=np.zeros(n, bool),
-        least_diagonal=0.1,
     )
 
 
@@ -90,11 +89,11 @@ def with_room(m: L.Matrix, more: int) -> L.Matrix:
     m.marks[L.SHAPED] = -1
     names = ("row", "column", "value", "place", "index", "base", "entry")
     grown = {name: np.pad(getattr(m, name), (0, more)) for name in names}
-    return m._replace(seen=np.zeros((3, m.seen.shape[1] + more)), **grown)
+    return m.replace(seen=np.zeros((3, m.seen.shape[1] + more)), **grown)
 
 
 def with_more_fill(m: L.Matrix) -> L.Matrix:
     """The same tangent, with twice the room for its factors."""
     m.marks[L.FACTORED] = 0
     names = ("lower_index", "lower", "upper_index", "upper")
-    return m._replace(**{name: np.zeros(2 * len(m.lower), getattr(m, name).dtype) for name in names})
+    return m.replace(**{name: np.zeros(2 * len(m.lower), getattr(m, name).dtype) for name in names})
