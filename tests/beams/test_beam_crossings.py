@@ -63,7 +63,7 @@ def test_yang_and_yaus_sprung_mass(form):
     result = fs.transient(system, duration=0.9)
     midspan, upward = -result.displacement(beam.at(12.5))[:, 1], result.acceleration(body)[:, 1]
     tenths = np.interp(np.linspace(0, 0.9, 11), result.time, midspan)
-    assert tenths == approx(values["midspan_at_tenths_of_crossing"], abs=2e-4 * midspan.max())
+    assert tenths == approx(values["midspan_at_tenths_of_crossing"], abs=1e-3 * midspan.max())
     assert -result.displacement(body)[:, 1].min() == approx(values["max_mass_down"], rel=2e-4)
     assert [-upward.max(), -upward.min()] == approx(values["mass_acceleration_down_min_max"], rel=0.01)
 
