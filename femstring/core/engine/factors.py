@@ -70,10 +70,10 @@ def _shape(m: Matrix) -> None:
 def _balance(m: Matrix) -> None:
     """Row scales, for comparing pivots, that don't depend on the units: start from the diagonal, then equilibrate.
 
-    A stiffness that is next to nothing beside the greatest, such as that of a link along itself, counts as none.
+    With no mass, a stiffness that is next to nothing beside the greatest, as a link's along itself is, counts as none.
     """
     n, scale, new, greatest = len(m.order), m.scale, m.work, 0.0
-    for j in range(n):
+    for j in range(0 if m.weights[L.BY_M] else n):
         for p in range(m.start[j], m.start[j + 1]):
             greatest = max(greatest, m.entry[p] if m.index[p] == j else 0.0)
     for j in range(n):
