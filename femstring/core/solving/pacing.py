@@ -32,6 +32,10 @@ def default_step(machine: Machine) -> float:
     still = Machine(model)
     still.load(machine.snapshot())
     still.v[:] = still.a[:] = 0.0
+    if model.starts_singular:  # A span of no length has no frequencies, so look once it has grown.
+        changes = [one.time - model.time for one in model.schedules if one.rebuild]
+        still.x[0] += min([duration / 10, *(wait / 2 for wait in changes)])
+        still.evaluate()
     still.rows.status[~still.rigid] = L.CLOSED
     still.rows.status[still.rubbing] = L.OPEN
     linear, bodies = linearise(still), int((still.lever * ~still.on_members > 0).sum())
