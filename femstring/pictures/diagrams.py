@@ -11,13 +11,12 @@ from femstring.core.arrays import Array, Floats, Ints
 from femstring.core.description.parts import Member, Way
 from femstring.core.errors import ModelError, listing
 from femstring.files.results.series import SIDED, VECTORS, extent_of
-from femstring.pictures.chart import BLUE, GREY, INK, RED, Chart, Label, Mark, Shading, Style, amount, curve, joined
+from femstring.pictures.chart import BLUE, INK, RED, Chart, Label, Mark, Shading, Style, amount, curve, joined
 from femstring.pictures.drawings import on_structure
 from femstring.pictures.outlines import direction
 from femstring.pictures.reading import MOST_KINKS, Reader, in_plane
 
 STATIONS, COLUMNS = 101, 500
-_ZERO = Style(GREY, 0.8, layer=1)
 
 
 @dataclass(frozen=True)
@@ -108,9 +107,11 @@ class Along:
                 continue
             chart.marks.append(Mark(joined(lines)[None], Style(colour, 1.6), name))
             if colour and self.quantity != "position":
-                fill = Style(colour, 0, colour, 0.13, layer=0)
-                chart.marks += [Mark(np.r_[line[0].real, line, line[-1].real][None], fill) for line in lines]
-                chart.marks += [Mark(line[None, [0, -1]].real + 0j, _ZERO) for line in lines]
+                for i, (leg, line) in enumerate(zip(self.legs, lines, strict=True)):
+                    outline = np.r_[
+                        line, (line.real + 1j * _floor([one[i][1] for one in curves.values()])[:: leg.sense])[::-1]
+                    ]
+                    chart.marks.append(Mark(outline[None], Style(colour, 0, colour, 0.13, layer=0)))
         if self.line and None not in colours:
             every = np.concatenate([mark.at(0) for mark in chart.marks if mark.style.width > 1])
             for i, sign in _extremes(every.imag):
@@ -140,6 +141,11 @@ class Along:
         chart = on_structure(reader, marks, largest)
         side = "on the side that it stretches" if self.quantity == "moment" else "positive to the left of each member"
         return replace(chart, note=f"{self.quantity.replace('_', ' ').capitalize()}, drawn {side}")
+
+
+def _floor(curves: list[Floats]) -> Floats:
+    """What a fill stands on: zero, or between the two curves of an envelope, the value nearest to zero."""
+    return np.clip(0.0, curves[1], curves[0]) if len(curves) == 2 else 0 * curves[0]
 
 
 def _extremes(values: Floats) -> list[tuple[int, int]]:

@@ -138,10 +138,10 @@ def _magnification(survey: Survey, rows: Ints) -> float:
 
 
 def _scale_notes(survey: Survey, factor: float) -> list[str]:
-    if survey.reader.result.axis == "mode":
-        return []
-    largest = amount(survey.largest_move(), "m")
-    notes = [f"largest displacement {largest}, " + ("to scale" if factor == 1 else f"drawn × {factor:g}")]
+    largest, notes = survey.largest_move(), []
+    if survey.reader.result.axis != "mode" and largest > 1e-14 * survey.size:
+        scale = "to scale" if factor == 1 else f"drawn × {factor:g}"
+        notes.append(f"largest displacement {amount(largest, 'm')}, {scale}")
     is_partial = not all(track.is_known for track in (*survey.lines.values(), *survey.tracks.values()))
     return notes + ["pale parts were not recorded"] * is_partial
 

@@ -124,9 +124,7 @@ def bode(reader: Reader, found: Sequence[Panel]) -> list[Chart]:
     order = np.argsort(reader.hertz, kind="stable")
     hertz = reader.hertz[order]
     steps = np.diff(hertz)
-    is_log = bool(
-        hertz[0] > 0 and hertz[-1] > 5 * hertz[0] and (steps[-1] > 2 * steps[0] or hertz[-1] > 100 * hertz[0])
-    )
+    is_log = bool(hertz[0] > 0 and hertz[-1] > 5 * hertz[0] and steps[-1] > 2 * steps[0])
     charts = []
     for heading, curves in found:
         sizes = [(name, abs(values[order])) for name, values in curves]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -23,6 +24,7 @@ from femstring.files.results.series import SIDED, SIDES, both_sides, extent_of, 
 from femstring.pictures.chart import plain, pretty
 
 MOST_KINKS = 24  # With more riders than this on a member, the stations alone show its shape well enough.
+BATCH = 200_000  # Stations times rows that are read at once.
 
 
 class Reader:
@@ -37,7 +39,7 @@ class Reader:
         self.is_linear = result.axis in ("mode", "hertz")  # Its displacements are shapes, about its positions.
 
     def name(self, target: Point | Part) -> str:
-        return plain(label_of(target, self._labels))
+        return shortened(label_of(target, self._labels))
 
     def unit(self, quantity: str) -> str:
         return pretty(unit_of(quantity, self.result.axis))
@@ -146,7 +148,7 @@ class Reader:
 
     def moving(self, quantities: Sequence[str]) -> list[str]:
         """Those of some quantities that are not zero for every body."""
-        values = {name: (self.maybe(name, item) for item in self._watched) for name in quantities}
+        values = {name: [self.maybe(name, item) for item in self._watched] for name in quantities}
         return [name for name in quantities if any(one is not None and one.any() for one in values[name])]
 
     def peak_row(self) -> int:
@@ -210,14 +212,22 @@ class Reader:
         return sorted(found, key=lambda station: station[0])
 
     def columns(self, way: Way, quantity: str, stations: Iterable[tuple[float, str | None]]) -> Iterable[Array]:
-        """A quantity at one station after another, so that a long run is never held whole."""
-        for s, side in stations:
-            if quantity in SIDED:
-                yield read(self.result, quantity, way.at(s), side or ("before" if s else "after"))
-            elif side != "after":
-                yield (values := read(self.result, quantity, way.at(s)))
-            else:
-                yield values
+        """A quantity at one station after another, read a few at a time so that a long run is never held whole."""
+        asked = [(s, side or ("before" if s else "after") if quantity in SIDED else None) for s, side in stations]
+        size = max(1, BATCH // len(self.times))
+        for batch in (asked[first : first + size] for first in range(0, len(asked), size)):
+            found: dict[tuple[float, str | None], Array] = {}
+            for side in {side for _, side in batch}:
+                places = list({s for s, own in batch if own == side})
+                columns = self._read_all(quantity, list(map(way.at, places)), side)
+                found.update(((s, side), column) for s, column in zip(places, columns, strict=True))
+            yield from map(found.__getitem__, batch)
+
+    def _read_all(self, quantity: str, points: list[Point], side: str | None) -> list[Array]:
+        """In one pass, if the result can."""
+        if hasattr(self.result, "_read_many"):
+            return self.result._read_many(quantity, points, side)  # type: ignore[no-any-return]
+        return [read(self.result, quantity, point, side) for point in points]
 
     def along(self, way: Way, quantities: Iterable[str], rows: Ints, count: int) -> list[Array]:
         """s and each quantity, with shape (rows, stations, ...), including the stations under the riders."""
@@ -251,6 +261,11 @@ class Reader:
     def _lengths(self) -> tuple[float, float]:
         chords = [member.chord for member in self.members]
         return max(chords, default=1.0), sum(chords)
+
+
+def shortened(label: str) -> str:
+    """The label of a point or part, with no more digits in its s than a reader wants."""
+    return plain(re.sub(r"(?<=\.at\()\d+\.\d{8,}(?=\))", lambda found: f"{float(found[0]):.6g}", label))
 
 
 def _is_point(target: Point | Part) -> bool:

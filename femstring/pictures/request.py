@@ -33,7 +33,7 @@ KINDS = {
 
 OPTIONS = ("kind", "quantity", "component", "since", "time", "mode", "hertz", "scale", "labels")
 INNER = ("moment", "shear", "tension")
-MOST_MODES, MOST_CURVES = 6, 6  # Shown unasked.
+MOST_MODES, MOST_CURVES = 6, 5  # Shown unasked.
 
 
 def refuse_unknown(owner: str, options: Mapping[str, Any], known: Sequence[str]) -> None:

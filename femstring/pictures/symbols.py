@@ -122,8 +122,16 @@ class Symbols:
         line = self.survey.lines[point.part].base[0, :: -1 if point.where else 1]
         return complex(direction(line[np.argmax(line != line[0])] - line[0]))
 
+    @cached_property
+    def _bulk(self) -> float:
+        """The measure of a mass's symbol: less than the unit, where it would hide a short link or cord."""
+        tracks, ties = self.survey.tracks, [glyph for _, glyph in self.survey.glyphs if glyph.kind in ("link", "cord")]
+        ends = [(a, b) for glyph in ties for a, b in pairwise(glyph.points) if a.where is None or b.where is None]
+        gaps = [gap for a, b in ends if (gap := abs(tracks[a].base[0] - tracks[b].base[0]))]
+        return float(np.clip(min(gaps, default=math.inf) / 3, 0.4 * self.unit, self.unit))
+
     def _radius(self, mass: float) -> float:
-        return self.unit * (0.35 + 0.55 * (mass / self._largest["mass"]) ** (1 / 3) if mass else 0.28)
+        return self._bulk * (0.35 + 0.55 * (mass / self._largest["mass"]) ** (1 / 3) if mass else 0.28)
 
     @cached_property
     def _clearance(self) -> dict[Point, float]:

@@ -17,7 +17,7 @@ from femstring.files.models.writing import Names
 from femstring.files.results.series import label_of, peaks_of, series_of, targets_of
 from femstring.pictures.chart import plain, pretty
 from femstring.pictures.pages import table
-from femstring.pictures.reading import Reader
+from femstring.pictures.reading import Reader, shortened
 
 _RARELY_WANTED = ("position", "angular_velocity", "angular_acceleration", "run_lengths", "run_rates")
 
@@ -72,7 +72,7 @@ def peaks_table(reader: Reader, most: int) -> str:
     for peak in peaks:
         least, greatest = (value * (abs(value) > 1e-9 * largest[peak.unit]) for value in (peak.least, peak.greatest))
         if (least or greatest) and not (peak.quantity == "station" and peak.target in fixed):
-            what = plain(peak.target), f"{peak.quantity.replace('_', ' ')} {peak.component}".strip(), pretty(peak.unit)
+            what = shortened(peak.target), f"{peak.quantity.replace('_', ' ')} {peak.component}".strip(), pretty(peak.unit)
             rows.append((*what, least, float(axis[peak.least_row]), greatest, float(axis[peak.greatest_row])))
     if result.axis is None:
         return table(("of", "quantity", "unit", "value"), [row[:4] for row in rows], most)
