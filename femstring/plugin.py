@@ -41,7 +41,7 @@ from femstring.core.model.fields import Field, distinct, gauss, mesh
 from femstring.core.model.kernels import law, shape
 from femstring.core.model.pieces import Marker, Piece, Reading, Reports, Series, Start
 from femstring.core.model.records import Snapshot
-from femstring.core.model.riding import fixed_places, schedule_ends, support_at, travelling
+from femstring.core.model.riding import fixed_places, mass_behind, schedule_ends, support_at, travelling
 from femstring.core.model.shapes import bearing, lumped, magnitude, product, stretch, turned
 from femstring.core.model.straight import StraightPiece, rigid_axis, shape_of
 
@@ -102,6 +102,7 @@ __all__ = [
     "listing",
     "lumped",
     "magnitude",
+    "mass_behind",
     "mesh",
     "number",
     "number_list",

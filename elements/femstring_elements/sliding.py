@@ -24,8 +24,9 @@ class Node:
     def riders(self) -> list[fp.Claim]:
         return [claim for claim in self.claims if isinstance(claim.point.where, fp.Travel)]
 
-    def is_supported(self) -> bool:
-        return any(claim.role == "support" for claim in self.claims)
+    def is_held(self) -> bool:
+        """Whether a support or a mass is fixed there, so that a rider strikes it."""
+        return self.travel is None and any(claim.role in ("support", "mass") for claim in self.claims)
 
 
 class Layout:
@@ -71,7 +72,7 @@ class Layout:
             low, high = (middle + 1, high) if order > 0 else (low, middle)
         if low in (0, len(self.nodes)):
             self.outside.append(Node(travel.curve, travel, [claim]))
-        elif self.builder.moving:
+        elif self.builder.moving and not travel.curve.is_constant:
             self.nodes.insert(low, Node(travel.curve, travel, [claim]))
         else:
             self.nodes.insert(low, Node(fp.Curve.polynomial([float(travel(self.now))]), None, [claim]))
@@ -96,20 +97,32 @@ class Layout:
         if math.isfinite(self.ends):
             self.meetings = [pair for pair, time in zip(pairs, meets, strict=True) if time <= self.ends + self.soon]
 
-    def schedule(self, member: fp.Part) -> None:
+    def schedule(self, member: fp.Member) -> None:
         """Tell the builder when this layout ends, and what happens then."""
         if not math.isfinite(self.ends):
             return
-        self.builder.schedule(self.ends, rebuild=True, singular=bool(self.meetings))
+        # Two nodes that only just touch draw level on the way, so ordinary steps do.
+        speeds = [abs(float((one.curve - other.curve)(self.ends, 1, -1))) for one, other in self.meetings]
+        abrupt = max(speeds, default=0.0) * (self.ends - self.now) > 1e-4 * self._greatest_gap()
+        self.builder.schedule(self.ends, rebuild=True, singular=abrupt)
         for pair in self.meetings:
             heavy = [[claim for claim in node.riders() if claim.role != "load"] for node in pair]
             if all(heavy):
                 message = f"it meets {heavy[1][0].by} on {member}, so the run ends. Keep riders apart to go on."
                 self.builder.schedule(self.ends, "collision", part=heavy[0][0].by, terminal=True, message=message)
             for riders, other in zip(heavy, pair[::-1], strict=True):
-                for claim in riders if other.is_supported() else ():
-                    mass = claim.detail if claim.role == "mass" else 0.0
+                for claim in riders if abrupt and other.is_held() else ():
+                    mass = fp.mass_behind(self.builder, member, claim)
                     self.builder.schedule(self.ends, "impact", part=claim.by, rebuild=True, mass=mass)
+
+    def _greatest_gap(self) -> float:
+        gaps = [(other.curve - one.curve).extent(self.now, self.ends)[1] for one, other in self.meetings]
+        return max(gaps, default=0.0)
+
+    def continues(self, earlier: Layout) -> bool:
+        """Whether it has the nodes of an earlier layout, which has not yet ended."""
+        ours, theirs = ([node.travel or float(node.curve(0.0)) for node in one.nodes] for one in (self, earlier))
+        return ours == theirs and earlier.ends > self.now + self.soon
 
     def places(self) -> fp.Floats:
         """Where the nodes are now."""

@@ -40,7 +40,7 @@ class String(fp.Member):
         moving = [claim for claim, _ in fp.travelling(claims) if self._needs_node(builder, claim)]
         layout = Layout(builder, self.extent, fixed, moving)
         layout.schedule(self)
-        counts = layout.counts(builder.elements(self.elements, 200))
+        counts = self._counts(builder, layout)
         ends = [
             builder.travel(node.travel) if node.travel else fp.ZERO + float(node.curve(0.0)) for node in layout.nodes
         ]
@@ -61,6 +61,15 @@ class String(fp.Member):
         if self.self_weight and abs(across) > 1e-12 * abs(along) and any(claim.role != "load" for claim in fixed):
             builder.releases_weight()
         return StringPiece(builder, self, axis, field, layout, marks, ends, tensions)
+
+    def _counts(self, builder: fp.Builder, layout: Layout) -> list[int]:
+        """The elements of each span. A layout that goes on from an earlier model keeps its mesh."""
+        elements, state = builder.elements(self.elements, 200), builder.setting.previous
+        old = state.model.pieces.get(self) if state else None
+        if isinstance(old, StringPiece) and layout.continues(old.plan):
+            if old.builder.elements(self.elements, 200) == elements:
+                return np.diff(old.joints // 2).tolist()  # type: ignore[no-any-return]
+        return layout.counts(elements)
 
     def _needs_node(self, builder: fp.Builder, claim: fp.Claim) -> bool:
         """A moving force has no inertia, so it needs no node and may go at any speed, unless it adds to the tension."""
@@ -166,7 +175,7 @@ class String(fp.Member):
         slots[:, :3] = field.slots
         parameters[:, :2], parameters[:, 6] = (
             (self.mass_per_length, self.mass_per_length * gravity),
-            1e-16 * self.extent,
+            1e-12 * self.extent,
         )
         curve = fp.as_curve(self, "tension", 0.0, self.extent, 64) if callable(self.tension) else None
         for first, count, (low, high), pair in zip(

@@ -21,6 +21,11 @@ def travelling(claims: list[Claim]) -> list[tuple[Claim, Travel]]:
     return [(claim, claim.point.where) for claim in claims if isinstance(claim.point.where, Travel)]
 
 
+def mass_behind(builder: Builder, member: Member, claim: Claim) -> float:
+    """The whole mass of the rider that makes a claim, over all its contacts."""
+    return float(sum(one.detail for one in builder.claims(member) if one.by is claim.by and one.role == "mass"))
+
+
 def support_at(builder: Builder, member: Member, place: float) -> str | None:
     """ "rigid" if a support holds the member there, "elastic" if it rests on the ground or a member, else None."""
     found = None
@@ -58,7 +63,7 @@ def schedule_ends(builder: Builder, member: Member, extent: float, element: floa
                     builder.schedule(time, "run_off", part=rider, terminal=True, message=message)
                     break
                 kind = None if onward else "leave" if beyond[i + 1] else "enter"
-                mass = claim.detail if claim.role == "mass" else 0.0
+                mass = mass_behind(builder, member, claim)
                 builder.schedule(time, kind, part=rider, restart=heavy or support != "rigid", mass=mass)
         if builder.moving and places.min() <= extent + slack and places.max() >= -slack:
             reached = (

@@ -62,13 +62,16 @@ def _logged(
     stepper: Stepper, happenings: Sequence[Happening], old: Snapshot, time: float, impulses: Floats
 ) -> list[Event]:
     m, events = stepper.machine, []
-    named = {one.part for one in happenings if one.kind}
+    named, struck = {one.part for one in happenings if one.kind}, set()
     for one in happenings:
         own = [abs(size) for row, size in zip(m.model.rows, impulses, strict=True) if size and row.part is one.part]
         impulse = float(max(own, default=0.0))
         if one.mass:
             impulse = one.mass * float(np.linalg.norm(_velocity(m.snapshot(), one.part) - _velocity(old, one.part)))
+        if one.part in struck or impulse < 1e-7 * one.mass * m.length_of(m.v):  # An impulse is logged once.
+            impulse = 0.0
         if one.kind or (impulse and one.part not in named):
+            struck.add(one.part)
             events.append(Event(time, one.kind or "impact", one.part, impulse))
     return events
 

@@ -32,6 +32,7 @@ from femstring.core.solving.stepper import INSTANT, NUDGE, Stepper
 from femstring.core.solving.transfer import carry_over
 
 GRADING = 0.07  # Toward a span's vanishing, a step is at most this share of the time that is left.
+LAST = 0.05  # of the step: the time before a span vanishes that is coasted through, as part of the impact
 MOST_STALLS = 2000  # events within one step
 
 
@@ -137,9 +138,9 @@ class Run:
 
     def _creep(self, target: float, size: float = math.inf) -> None:
         """Short steps to a time within the next whole step, cut further if they fail."""
-        vanishing = self.vanishes - target <= self.snap
         while (left := target - self.now) > self.snap:
-            if vanishing and left <= 1e-5 * self.h:
+            if self.vanishes - self.now <= LAST * self.h:
+                self.stepper.coast(target)
                 break
             length = min(size, left, GRADING * (self.vanishes - self.now))
             length = left / math.ceil(left / length - 1e-6) if length > left / 3 else length
@@ -246,11 +247,15 @@ class Run:
         self._adopt(*prepare(model, self.plan, self.h, self.duration))
         m, held = self.machine, float(old.ledger[L.KINETIC] + old.ledger[L.POTENTIAL])
         m.v[0], m.ledger[:] = 1.0, old.ledger
-        self.events += restart(self.stepper, happenings, state, carry_over(m, state).ties)
+        m.knobs[L.NUDGE] = self.stepper.nudge
+        ties = carry_over(m, state).ties
+        if any(one.restart for one in happenings):  # The new model starts past the corner of a travel or a drive.
+            m.ledger[L.WORK] += m.energy() - held
+        self.events += restart(self.stepper, happenings, state, ties)
         self._ease_off()
         if any(one.singular for one in happenings):  # What the vanished span held is lost in the impact.
-            m.ledger[[L.WORK, L.DISSIPATED]] = old.ledger[[L.WORK, L.DISSIPATED]]
-            m.ledger[L.DISSIPATED] += held - m.energy()
+            lost = held - m.energy()
+            m.ledger[[L.WORK, L.DISSIPATED]] = old.ledger[[L.WORK, L.DISSIPATED]] + (max(-lost, 0.0), max(lost, 0.0))
         self._happen(self._tripped(arming=True))
 
     def _leave_model(self) -> None:

@@ -58,14 +58,20 @@ class Stepper:
             m.flags[L.CORRECT] = corrects
             return outcome
         m.state.saved[:] = np.concatenate([m.x, m.v, m.a, m.b, m.f, m.ledger])
-        free, h = m.freedoms, time - now
-        m.x[free] += h * (m.v[free] + h / 2 * m.a[free])
-        m.v[free] += h * m.a[free]
-        m.x[0], m.knobs[L.NUDGE] = time, -self.nudge
-        m.ledger[[L.WORK, L.DISSIPATED]] += h * m.ledger[[L.POWER, L.LOSS]]
-        m.evaluate()
+        m.ledger[[L.WORK, L.DISSIPATED]] += (time - now) * m.ledger[[L.POWER, L.LOSS]]
+        m.x[m.freedoms] += (time - now) ** 2 / 2 * m.a[m.freedoms]
+        self.coast(time)
         m.energy()
         return L.EVENT if measure_margins(m.rows, m.state) else L.DONE
+
+    def coast(self, time: float) -> None:
+        """Go on to ``time`` at the present rates, leaving the forces and the ledger as they are."""
+        m = self.machine
+        free, h = m.freedoms, time - float(m.x[0])
+        m.x[free] += h * m.v[free]
+        m.v[free] += h * m.a[free]
+        m.x[0], m.knobs[L.NUDGE] = time, -self.nudge
+        m.evaluate()
 
     def ease_off(self, span: float) -> int:
         """Two steps of backward Euler, which find the rates within a span that starts with no length."""

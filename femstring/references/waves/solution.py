@@ -91,7 +91,8 @@ class Solution:
         left = np.full(on.shape, math.inf)  # The time to the next support, at the end of each stretch.
         for i, contact in enumerate(span.masses):
             s, v = contact.path(ends), contact.path(ends - least, 1)
-            np.divide(abs(np.where(v > 0, span.length - s, s)), abs(v), out=left[:, i], where=on[:, i] & (v != 0))
+            abrupt = abs(v) * self.duration > 1e-4 * span.length  # One that brakes to a support draws level by itself.
+            np.divide(abs(np.where(v > 0, span.length - s, s)), abs(v), out=left[:, i], where=on[:, i] & abrupt)
         nodes, flags = [np.zeros(1)], [on[:1]]
         for stretch, (low, high) in enumerate(itertools.pairwise(timeline.breaks - self.start)):
             spare = float(left[stretch].min(initial=math.inf))
