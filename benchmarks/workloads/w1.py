@@ -1,5 +1,7 @@
 """W1: a force crosses a simple span. The error is that of the largest midspan deflection, against the series."""
 
+from itertools import pairwise
+
 import numpy as np
 from timing import best_time
 
@@ -75,7 +77,7 @@ def exudyn(elements, steps):
         "physicsBendingStiffness": EI,
         "physicsAxialStiffness": 1e10,
     }
-    for pair in zip(nodes, nodes[1:], strict=False):
+    for pair in pairwise(nodes):
         mbs.AddObject(item.ObjectANCFCable2D(nodeNumbers=list(pair), useReducedOrderIntegration=1, **section))
     ground = mbs.AddMarker(item.MarkerNodeCoordinate(nodeNumber=mbs.AddNode(item.NodePointGround()), coordinate=0))
     markers = [

@@ -58,7 +58,7 @@ class Moment(fp.Part):
 
 
 class LineLoad(fp.Part):
-    """The force per unstretched length (x, y), times ``history`` of time, on a member or ``between`` two values of s."""
+    """The force per unstretched length (x, y), times ``history`` of time, on a member or ``between`` two s."""
 
     member: fp.Way = fp.part_of(fp.Way)
     _: KW_ONLY

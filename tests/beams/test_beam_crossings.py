@@ -96,7 +96,7 @@ def test_the_supports_carry_what_the_beam_does_not_accelerate():
     system, beam, supports = span(gravity=1, elements=20)
     rider = system.add(fs.MovingMass(beam, mass=0.3, travel=fs.Travel(speed=0.5, acceleration=1)))
     result = fs.transient(system, duration=0.9, step=1e-3)
-    places, weights = np.polynomial.legendre.leggauss(2)
+    places, _ = np.polynomial.legendre.leggauss(2)
     places = ((np.arange(20)[:, None] + (places + 1) / 2) / 20).ravel()
     inertia = sum(result.acceleration(beam.at(s)) for s in places) / 40
     assert sum(map(result.force, [rider, *supports])) == approx(inertia, abs=1e-8)

@@ -1,6 +1,7 @@
 """Beams and frames at rest, against the textbook's closed forms."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -111,10 +112,7 @@ def test_a_long_beam_on_a_foundation():
 def test_a_portal_frame_sways():
     system = fs.System(gravity=0)
     corners = [(0, 0), (0, 3), (5, 3), (5, 0)]
-    left, top, right = (
-        system.add(fs.Beam(a, b, EI=1e6, mass_per_length=1, elements=2))
-        for a, b in zip(corners, corners[1:], strict=False)
-    )
+    left, top, right = (system.add(fs.Beam(a, b, EI=1e6, mass_per_length=1, elements=2)) for a, b in pairwise(corners))
     for part in fs.Clamp(left.start), fs.Weld(left.end, top.start), fs.Weld(top.end, right.start), fs.Clamp(right.end):
         system.add(part)
     system.add(fs.Force(top.start, force=(1000, 0)))

@@ -40,9 +40,9 @@ class Claim:
 class Glyph:
     """One symbol in a drawing.
 
-    ``kind`` is member (``points`` are its two ends), mass, body (its centre; its outline is drawn round the points in use), pin, clamp, roller,
-    hinge, weld, link, spring, torsion, drive, force, moment, line_load, wheel, pulley or cord.
-    ``vector`` is a direction or a force, and ``size`` a radius or a signed moment.
+    ``kind`` is member (``points`` are its two ends), mass, body (its centre; its outline is drawn round the
+    points in use), pin, clamp, roller, hinge, weld, link, spring, torsion, drive, force, moment, line_load, wheel,
+    pulley, cord, zone (two points of a member) or stop. ``vector`` is a direction or a force, and ``size`` a radius or a signed moment.
     """
 
     kind: str

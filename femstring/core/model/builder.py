@@ -174,7 +174,7 @@ class Builder(Graph):
                 self.constants.append((kind, slots, np.broadcast_to(values, (*slots.shape, slots.shape[1]))))
 
     def strains(self, slots: Any, rows: Any, modulus: Any, *, lag: float = 0.0) -> Ints:
-        """A stiffness Bᵀ diag(modulus) B, kept as strains so that round-off can't grow, with ``lag`` times it as damping.
+        """A stiffness Bᵀ diag(modulus) B, kept as strains against round-off, with ``lag`` times it as damping.
 
         ``rows`` has shape (elements, strains, n). Returns the slots of the stresses modulus · (B x + lag B v).
         """

@@ -71,7 +71,7 @@ def _hold(builder: Builder, part: Part) -> None:
 
 
 def _bare_hertz(parts: Sequence[Part], memo: dict[Any, Any], member: Part) -> Floats:
-    """The three lowest elastic frequencies of the members joined to ``member``, with their supports and nothing else."""
+    """The three lowest elastic frequencies of the members joined to ``member``, with only their supports."""
     if "bare" in memo:  # This is the bare structure itself, whose damping is of no interest.
         return np.ones(3)
     if ("bare", member) not in memo:

@@ -101,7 +101,7 @@ class Machine:
     # Evaluating
 
     @property
-    def parts(self) -> tuple[Any, ...]:
+    def parts(self) -> tuple[L.Channels, L.Laws, L.Rows, L.Bulk, L.State, L.Matrix]:
         """The arguments that the engine's larger functions begin with."""
         return self.channels, self.laws, self.rows, self.bulk, self.state, self.matrix
 
@@ -161,7 +161,7 @@ class Machine:
             self.matrix = tangent.with_more_fill(self.matrix)
         return self.matrix.order[self.matrix.dirty]  # type: ignore[no-any-return]
 
-    def solve(self, residual: Floats) -> Floats:
+    def solve(self, residual: Array) -> Floats:
         """The change, by slot, that cancels a residual."""
         change = np.zeros(self.size)
         substitute(self.matrix, residual, change)
@@ -229,7 +229,7 @@ class Machine:
         firsts = [block.slots[0] for block in self.model.blocks]
         return self.model.blocks[int(np.searchsorted(firsts, slot, side="right")) - 1]
 
-    def movers(self, motion: Floats) -> list[Part]:
+    def movers(self, motion: Array) -> list[Part]:
         """The parts that take a large share in a motion, the largest first."""
         sizes = np.nan_to_num(abs(motion) * self.lever, nan=0.0, posinf=1e300)
         shares = [(float(sizes[block.slots].max()), block.part) for block in self.model.blocks if block.lever]
