@@ -1,0 +1,288 @@
+"""Seeded random systems, each of which can be built in any direction, units and order; and the laws that they obey.
+
+``python tests/random_systems.py FIRST LAST`` checks a range of seeds, and prints each failure.
+"""
+
+import math
+import sys
+import warnings
+from dataclasses import dataclass, field
+
+import numpy as np
+
+import femstring as fs
+
+DURATION, STEPS = 0.8, 400
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One unit of the plain system is ``m``, ``kg`` and ``s`` in this one, and it is turned by ``angle``."""
+
+    angle: float = 0.0
+    m: float = 1.0
+    kg: float = 1.0
+    s: float = 1.0
+    order: int | None = None
+
+    def way(self, x, y, size=1.0):
+        cosine, sine = math.cos(self.angle), math.sin(self.angle)
+        return size * (x * cosine - y * sine), size * (x * sine + y * cosine)
+
+    def place(self, x, y):
+        return self.way(x, y, self.m)
+
+    @property
+    def newton(self):
+        return self.kg * self.m / self.s**2
+
+
+@dataclass
+class Maker:
+    seed: int
+    f: Frame = field(default_factory=Frame)
+
+    def __post_init__(self):
+        self.rng, self.parts, self.probes, self.lengths, self.kinds = np.random.default_rng(self.seed), [], [], [], []
+        self.member, self.span, self.riders = None, self.pick(1.5, 2.5), 0
+        self.choose([self.simple_span, self.cantilever, self.two_spans, self.portal, self.string, self.cable])()
+        extras = [self.sprung_body, self.body_on_two_springs, self.attached_mass, self.damper, self.pendulum]
+        extras += [self.tackle, self.block, self.shaker, self.moving_force, self.moving_mass, self.vehicle]
+        self.choose([self.pulse, self.moving_force, self.shaker])()
+        for _ in range(self.rng.integers(1, 4)):
+            self.choose(extras)()
+        self.probes += [self.member.at(share * self.member.chord) for share in (0.31, 0.77)]
+        self.system = fs.System(gravity=self.f.way(0, -1, self.f.m / self.f.s**2))
+        order = np.random.default_rng(self.f.order).permutation if self.f.order else np.arange
+        for i in order(len(self.parts)):
+            self.system.add(self.parts[i])
+
+    def pick(self, low, high, unit=1.0):
+        return float(self.rng.uniform(low, high)) * unit
+
+    def chance(self, share=0.5):
+        return bool(self.rng.random() < share)
+
+    def choose(self, options):
+        chosen = options[self.rng.integers(len(options))]
+        self.kinds.append(chosen.__name__)
+        return chosen
+
+    def add(self, part):
+        self.parts.append(part)
+        return part
+
+    # Members
+
+    def beam(self, start, end, stiffness=1.0):
+        f = self.f
+        return self.add(
+            fs.Beam(
+                f.place(*start),
+                f.place(*end),
+                EI=self.pick(10, 30, stiffness * f.newton * f.m**2),
+                mass_per_length=self.pick(0.5, 2, f.kg / f.m),
+                EA=self.pick(1e3, 3e3, f.newton) if self.chance(0.3) else None,
+                damping_ratio=0.02 * self.chance(0.3),
+                elements=int(self.rng.integers(4, 12)),
+            )
+        )
+
+    def simple_span(self):
+        self.member = self.beam((0, 0), (self.span, 0))
+        self.add(fs.Pin(self.member.start))
+        self.add(fs.Pin(self.member.end) if self.chance() else fs.Roller(self.member.end, along=self.f.way(1, 0)))
+
+    def cantilever(self):
+        self.member = self.beam((0, 0), (self.span, 0), 10)
+        self.add(fs.Clamp(self.member.start))
+
+    def two_spans(self):
+        self.simple_span()
+        self.add(fs.Roller(self.member.at(self.pick(0.3, 0.7, self.member.extent)), along=self.f.way(1, 0)))
+
+    def portal(self):
+        self.member = self.beam((0, 0), (self.span, 0))
+        for x, end in ((0, self.member.start), (self.span, self.member.end)):
+            leg = self.beam((x + self.pick(-0.3, 0.3), -1), (x, 0))
+            self.add(fs.Clamp(leg.start))
+            self.add((fs.Weld if self.chance() else fs.Hinge)(leg.end, end))
+
+    def taut(self, kind, **options):
+        f = self.f
+        options |= {"mass_per_length": self.pick(0.5, 1, f.kg / f.m), "tension": self.pick(10, 20, f.newton)}
+        self.member = self.add(kind(f.place(0, 0), f.place(self.span, 0), **options))
+        self.add(fs.Pin(self.member.start))
+        self.add(fs.Pin(self.member.end))
+
+    def string(self):
+        self.taut(fs.String, elements=24)
+
+    def cable(self):
+        self.taut(fs.Cable, EA=self.pick(200, 400, self.f.newton), elements=12)
+
+    # What is attached
+
+    def spot(self, low=0.1, high=0.9):
+        share = self.pick(low, high)
+        return self.member.at(share * self.member.chord), share * self.span
+
+    def mass(self, x, y, along=None, low=0.1, high=0.4):
+        body = self.add(fs.PointMass(mass=self.pick(low, high, self.f.kg), position=self.f.place(x, y)))
+        self.probes.append(body)
+        if along:
+            self.add(fs.Roller(body, along=self.f.way(*along)))
+        return body
+
+    def spring(self, a, b, direction=(0, 1), **more):
+        f = self.f
+        rates = {"stiffness": self.pick(10, 60, f.newton / f.m), "damping": self.pick(0, 1, f.kg / f.s) * self.chance()}
+        return self.add(fs.Spring(a, b, direction=direction and f.way(*direction), **rates, **more))
+
+    def sprung_body(self):
+        point, x = self.spot()
+        self.spring(self.mass(x, -0.5, (0, 1)), point, (0, 1) if self.chance() else None)
+
+    def body_on_two_springs(self):
+        f, (left, x1), (right, x2) = self.f, self.spot(0.1, 0.4), self.spot(0.6, 0.9)
+        sizes = {"mass": self.pick(0.2, 0.5, f.kg), "inertia": self.pick(0.02, 0.1, f.kg * f.m**2)}
+        body = self.add(fs.RigidBody(position=f.place(1, 0.3), angle=f.angle, small_rotation=self.chance(), **sizes))
+        self.add(fs.Roller(body, along=f.way(0, 1)))
+        self.spring(body.at(-0.3 * f.m, 0), left)
+        self.spring(body.at(0.4 * f.m, 0), right)
+        self.probes.append(body.at((x2 - x1) * f.m, 0))
+
+    def attached_mass(self):
+        turns = isinstance(self.member, fs.Beam) * self.pick(0, 0.01, self.f.kg * self.f.m**2)
+        self.add(fs.AttachedMass(self.spot()[0], mass=self.pick(0.05, 0.3, self.f.kg), inertia=turns))
+
+    def damper(self):
+        self.spring(self.spot()[0], (0, 0))
+
+    def pendulum(self):
+        point, x = self.spot()
+        bob = self.mass(x + self.pick(-0.3, 0.3), -0.6)
+        self.lengths.append(self.add(fs.Link(point, bob)))
+        self.add(fs.Force(bob, force=self.f.way(0.2, 0, self.f.newton), history=self.sine()))
+
+    def tackle(self):
+        f, (point, x) = self.f, self.spot()
+        path = [point, self.mass(x + 0.4, -1), f.place(x + 0.8, 0)]
+        payout = fs.Polynomial([0, 0, self.pick(-0.1, 0.1, f.m / f.s**2)])
+        self.add(fs.Cord(path, EA=self.pick(50, 200, f.newton) if self.chance() else None, payout=payout))
+
+    def block(self):
+        point, x = self.spot()
+        block = self.mass(x + 0.4, 0.5, low=0.3)
+        self.add(fs.Roller(block, along=self.f.way(1, 0), friction=self.pick(0.05, 0.3)))
+        self.spring(block, self.f.place(x + 2, 0.5), (1, 0))
+        self.spring(block, point, (1, 0))
+        self.add(fs.Force(block, force=self.f.way(0.3, 0, self.f.newton), history=self.sine()))
+
+    def sine(self, amplitude=1.0):
+        return fs.Sine(amplitude=amplitude, hertz=self.pick(0.5, 2, 1 / self.f.s))
+
+    def shaker(self):
+        point, x = self.spot()
+        base = self.mass(x, 0.4)
+        hertz, (dx, dy) = self.pick(0.5, 2, 1 / self.f.s), self.f.way(0, 0.01, self.f.m)
+        self.add(fs.Drive(base, x=fs.Sine(amplitude=dx, hertz=hertz), y=fs.Sine(amplitude=dy, hertz=hertz)))
+        self.spring(base, point)
+
+    def pulse(self):
+        history = fs.Table(np.array([0, self.pick(0.1, 0.3), self.pick(0.35, 0.6)]) * self.f.s, [0, 1, 0])
+        self.add(fs.Force(self.spot()[0], force=self.f.way(0.1, -0.5, self.f.newton), history=history))
+
+    # What travels
+
+    def travel(self):
+        f, self.riders = self.f, self.riders + 1
+        start = (0.55 - 0.12 * self.riders + self.pick(0, 0.03)) * self.span * f.m
+        speed = (0.45 - 0.06 * self.riders) * self.span * f.m / f.s
+        return fs.Travel(start=start, speed=speed, acceleration=self.pick(-0.1, 0.1, f.m / f.s**2))
+
+    def moving_force(self):
+        force = self.f.way(0, -self.pick(0.2, 0.6), self.f.newton)
+        self.probes.append(self.add(fs.MovingForce(self.member, force=force, travel=self.travel())))
+
+    def moving_mass(self):
+        f, grips = self.f, self.chance(0.3)
+        options = {"half_spacing": 0.03 * f.m * grips, "inertia": 1e-4 * f.kg * f.m**2 * grips}
+        rider = fs.MovingMass(self.member, mass=self.pick(0.1, 0.3, f.kg), travel=self.travel(), **options)
+        self.probes.append(self.add(rider))
+
+    def vehicle(self):
+        f, travel = self.f, self.travel()
+        body = self.mass(travel.start / f.m, 0.2)
+        soft = not isinstance(self.member, fs.Cable) and self.chance(0.7)
+        options = {"stiffness": self.pick(20, 100, f.newton / f.m), "lift_off": self.chance()} if soft else {}
+        self.add(fs.MovingContact(body, self.member, travel=travel, **options))
+
+    # Solving
+
+    def run(self, share=1.0, initial="static", steps=STEPS):
+        duration = DURATION * self.f.s
+        return fs.transient(self.system, duration=share * duration, step=duration / steps, initial=initial)
+
+    def motion(self, result):
+        """The probes' displacements, in the plain system's units and axes."""
+        back = np.array([self.f.way(1, 0), self.f.way(0, 1)]).T / self.f.m
+        return np.array([result.displacement(probe) @ back for probe in self.probes])
+
+
+def _close(found, wanted, scale, tolerance, what):
+    error = float(np.abs(found - wanted).max() / scale)
+    assert error <= tolerance, f"{what}: {error:.2g} is above {tolerance:g}"
+
+
+def _imbalance(result):
+    energy = result.energy()
+    return abs(energy.balance).max() / max(map(np.ptp, (energy.kinetic, energy.potential, energy.work)))
+
+
+def _reciprocity(maker):
+    """By small harmonic forces, which see the linearised system whatever it holds."""
+    points, found = maker.probes[-2:], []
+    for loaded, read in (points, points[::-1]):
+        system = fs.System(gravity=maker.system.gravity)
+        for part in maker.parts:
+            if not isinstance(part, fs.Force | fs.MovingForce | fs.Drive):
+                system.add(part)
+        for point in points:  # Both are stations in both systems, so that the meshes agree.
+            system.add(fs.Force(point, force=(0, float(point is loaded))))
+        found.append(fs.harmonic(system, hertz=[0.37]).displacement(read)[0, 1])
+    _close(found[0], found[1], abs(found[0]), 1e-7, "reciprocity")
+
+
+def check(seed):
+    """Raise AssertionError unless this seed's system obeys every law."""
+    plain, rng = Maker(seed), np.random.default_rng([seed, 1])
+    result = plain.run()
+    motion = plain.motion(result)
+    size, remeshes = abs(motion).max(), isinstance(plain.member, fs.String | fs.Cable) and plain.riders
+    assert np.isfinite(motion).all()
+    if (coarse := _imbalance(result)) > 1e-3:  # Then it must be the step's doing, and shrink with it.
+        assert (fine := _imbalance(plain.run(steps=8 * STEPS))) < max(1e-3, coarse / 3), f"energy: {coarse} to {fine}"
+    for link in plain.lengths:
+        length = np.linalg.norm(result.position(link.a) - result.position(link.b), axis=1)
+        _close(length, length[0], length[0], 1e-10, "drift")
+
+    other = Maker(seed, Frame(rng.uniform(0, 2 * math.pi), *10.0 ** rng.uniform(-3, 3, 3), order=seed + 1))
+    _close(other.motion(other.run()), motion, size, 1e-6, "direction, units and order")
+    rest = plain.motion(plain.run(0.6, plain.run(0.4)))
+    _close(rest, motion[:, -rest.shape[1] :], size, 1e-2 if remeshes else 1e-7, "continuation")
+    if not {"tackle", "block", "shaker"} & set(plain.kinds):
+        _reciprocity(plain)
+
+
+if __name__ == "__main__":
+    failures = 0
+    for seed in range(int(sys.argv[1]), int(sys.argv[2])):
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", fs.ModelWarning)
+                check(seed)
+        except Exception as fault:
+            failures += 1
+            print(seed, *Maker(seed).kinds, f"{type(fault).__name__}: {fault}"[:300], flush=True)
+    print(f"{failures} failed")
