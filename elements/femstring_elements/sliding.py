@@ -21,6 +21,10 @@ class Node:
     travel: fp.Travel | None = None
     claims: list[fp.Claim] = field(default_factory=list)
 
+    @property
+    def where(self) -> float | fp.Travel:
+        return self.travel or float(self.curve(0.0))
+
     def riders(self) -> list[fp.Claim]:
         return [claim for claim in self.claims if isinstance(claim.point.where, fp.Travel)]
 
@@ -121,8 +125,14 @@ class Layout:
 
     def continues(self, earlier: Layout) -> bool:
         """Whether it has the nodes of an earlier layout, which has not yet ended."""
-        ours, theirs = ([node.travel or float(node.curve(0.0)) for node in one.nodes] for one in (self, earlier))
+        ours, theirs = ([node.where for node in one.nodes] for one in (self, earlier))
         return ours == theirs and earlier.ends > self.now + self.soon
+
+    def just_outside(self) -> list[Node]:
+        """The riders that leave at this instant of a run."""
+        middle, edge = self.extent / 2, (0.5 + CLOSE) * self.extent
+        going_on = self.builder.moving and self.builder.setting.previous is not None
+        return [node for node in self.outside if going_on and abs(node.curve(self.now) - middle) <= edge]
 
     def places(self) -> fp.Floats:
         """Where the nodes are now."""

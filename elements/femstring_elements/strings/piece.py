@@ -38,13 +38,17 @@ class StringPiece(fp.StraightPiece):
         self.slots = np.append(across.slots[:, :2].ravel(), across.slots[-1, 2])
         self.etas = np.interp(np.arange(len(self.slots)) / 2, np.arange(len(across.nodes)), across.nodes)
         self.joints = np.searchsorted(self.etas, marks - 1e-13 * marks[-1])  # the node at each end of a span
+        # A rider that has just left keeps a freedom, held at ground level, so that its drop is an impact like any other.
+        self.landed = {node: builder.freedom("ground") for node in plan.just_outside()}
+        for level in self.landed.values():
+            builder.constrain(level)
 
     def _coordinate(self, where: float | fp.Travel, derivative: bool = False) -> fp.Channel:
         """η at a point, or dη/ds."""
         node = None if derivative else self.plan.find(where)
         if node is not None:
             return fp.ZERO + self.marks[node]
-        if not derivative and any(claim.point.where is where for node in self.plan.outside for claim in node.claims):
+        if not derivative and any(node.travel is where for node in self.plan.outside):
             return fp.ZERO - self.marks[-1]
         if not self.slides:
             return fp.ZERO + 1.0 if derivative else self.station(where)
@@ -54,7 +58,8 @@ class StringPiece(fp.StraightPiece):
     def deflection(self, where: float | fp.Travel) -> tuple[fp.Channel, fp.Channel]:
         eta = self._coordinate(where)
         along = self.along.at(self.builder, eta if self.string.tension is None else self.station(where))
-        return along, self.across.at(self.builder, eta)
+        landed = [level for node, level in self.landed.items() if node.travel is where]
+        return along, landed[0] if landed else self.across.at(self.builder, eta)
 
     def rotation(self, where: Any, side: str | None = None) -> fp.Channel | None:
         """The slope. Under a rider it is the mean of the two sides, unless one is asked for."""
@@ -160,13 +165,13 @@ class StringPiece(fp.StraightPiece):
             state.x[old.along.slots[0, 0]],
             state.v[old.along.slots[0, 0]],
         )
-        for node, slot in zip(self.plan.nodes, self.slots[self.joints], strict=True):  # Nodes keep their own state.
-            before = old.plan.find(node.travel or float(node.curve(0.0)))
-            if before is not None:
-                start.x[slot], start.v[slot] = (
-                    state.x[old.slots[old.joints[before]]],
-                    state.v[old.slots[old.joints[before]]],
-                )
+        own = dict(zip(self.plan.nodes, self.slots[self.joints], strict=True))  # Nodes keep their own state.
+        for node, slot in (own | {node: self.builder.slot(level) for node, level in self.landed.items()}).items():
+            if (before := old.plan.find(node.where)) is not None:
+                source = old.slots[old.joints[before]]
+                start.x[slot], start.v[slot] = state.x[source], state.v[source]
+            elif any(other.travel is node.travel for other in old.plan.outside):
+                start.x[slot] = start.v[slot] = 0.0
         for slots in self._empty_spans():
             start.ties += [(int(slots[0]), int(slot)) for slot in slots[1:]]
             start.x[slots[1:-1]], start.v[slots[1:-1]] = start.x[slots[0]], start.v[slots[0]]

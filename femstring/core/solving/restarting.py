@@ -70,7 +70,8 @@ def _logged(
             impulse = one.mass * float(np.linalg.norm(_velocity(m.snapshot(), one.part) - _velocity(old, one.part)))
         if one.part in struck or impulse < 1e-7 * one.mass * m.length_of(m.v):  # An impulse is logged once.
             impulse = 0.0
-        if one.kind or (impulse and one.part not in named):
+        unnamed = not (one.kind or one.rebuild or one.part in named)
+        if (one.kind and one.kind != "impact") or (impulse and (one.kind or unnamed)):
             struck.add(one.part)
             events.append(Event(time, one.kind or "impact", one.part, impulse))
     return events
