@@ -87,3 +87,43 @@ def many_bodies(count):
         x = (i + 0.2) * pitch
         add_two_spring_body(system, beam, m, m * pitch**2 / 8, k1, k2, x, x + 0.6 * pitch, 0.25 * pitch, 0.35 * pitch)
     return system
+
+
+def random_system(seed):
+    """A frame or a beam at any angle, with supports, springs, masses and bodies of every kind, and perhaps weight."""
+    random = np.random.default_rng(seed)
+    uniform, chance = random.uniform, lambda share: random.random() < share
+    system = fs.System(gravity=uniform(0.01, 0.05) * chance(0.5))
+    start, angle, beams = np.zeros(2), uniform(-3, 3), []
+    for _ in range(random.integers(1, 4)):
+        end = start + uniform(0.5, 1.5) * np.array([np.cos(angle), np.sin(angle)])
+        options = {"EA": uniform(300, 3000), "axial_force": uniform(-0.05, 5), "foundation": uniform(0, 50)}
+        options = {name: value for name, value in options.items() if chance(0.4)}
+        beam = system.add(fs.Beam(start, end, EI=uniform(2, 5), mass_per_length=uniform(0.5, 2), **options))
+        if not beams:
+            system.add(fs.Clamp(beam.start))
+        elif chance(0.6):
+            system.add(fs.Weld(beams[-1].end, beam.start))
+        else:
+            system.add(fs.Hinge(beams[-1].end, beam.start))
+            system.add(fs.TorsionSpring(beams[-1].end, beam.start, stiffness=uniform(5, 50)))
+        start, angle, beams = end, angle + uniform(0.3, 1.5), [*beams, beam]
+    if chance(0.5):
+        system.add(fs.Pin(beam.end) if chance(0.5) else fs.Roller(beam.end, along=uniform(-1, 1, 2)))
+    for _ in range(random.integers(1, 5)):
+        beam, kind, k = beams[random.integers(len(beams))], random.integers(5), 10 ** uniform(1, 3)
+        s, other = uniform(0.05, 0.95, 2) * beam.extent
+        place = np.add(beam.ends[0], s * np.array(beam.tangent))
+        if kind == 0:
+            system.add(fs.AttachedMass(beam.at(s), mass=uniform(0.1, 1), inertia=uniform(0, 0.02)))
+        elif kind == 1:
+            system.add(fs.Spring(beam.at(s), place + uniform(0.3, 1, 2), stiffness=k))
+        elif kind == 2:
+            add_sprung_mass(system, add_sprung_mass(system, beam.at(s), uniform(0.1, 1), k), uniform(0.1, 1), k / 2)
+        elif kind == 3:
+            add_two_spring_body(system, beam, uniform(0.1, 1), uniform(0.01, 0.1), k, 2 * k, s, other, 0.1, 0.2)
+        else:
+            body = system.add(fs.RigidBody(mass=uniform(0.1, 1), inertia=0.01, position=place - (0, 0.2)))
+            system.add(fs.Hinge(body.at(0, 0.2), beam.at(s)))
+            system.add(fs.TorsionSpring(body, beam.at(s), stiffness=k / 100))
+    return system, beams

@@ -72,7 +72,7 @@ class Damped:
         else:
             raise SolverError("modes: the damped modes did not converge. Ask for fewer, or weaken the dampers.")
         loads = pace**2 * (self.pencil.mass @ shapes) - inertial  # One more solve gives each multiplier in full.
-        responses = factors.refined(loads.real) + 1j * factors.refined(loads.imag)
+        responses = factors.refined(loads)
         eigenvalues = np.r_[np.zeros(free.shape[1]), roots[:wanted]]
         order = np.argsort(np.abs(eigenvalues), kind="stable")
         vectors = self._normalised(eigenvalues[order], np.hstack([free, responses[:, :wanted]])[:, order])

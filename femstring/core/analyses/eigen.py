@@ -13,7 +13,8 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
-from femstring.core.analyses.inertia import Factors, Pattern, Undetermined
+from femstring.core.analyses.factoring import Factors
+from femstring.core.analyses.inertia import Pattern, Undetermined
 from femstring.core.arrays import Array, Floats, Ints
 from femstring.core.errors import SolverError
 
@@ -43,13 +44,15 @@ class Pencil:
         live = free | feels
         kept = (live | ~acts)[rows] & (live | ~acts)[columns]
         alone = np.flatnonzero(~live & (acts | (np.bincount(rows[kept & live[columns]], minlength=n) == 0)))
-        kept &= ~np.isin(rows, alone) & ~np.isin(columns, alone)
+        if len(alone):
+            kept &= ~np.isin(rows, alone) & ~np.isin(columns, alone)
         rows, columns, values = rows[kept], columns[kept], values[kept]
         self._pattern = Pattern(np.r_[mass_rows, rows, alone], np.r_[mass_columns, columns, alone], n)
         self.order = self._pattern.order
         self._m = self._pattern.gather(masses)
         self._k = self._pattern.gather(np.r_[values, -np.ones(len(alone))], len(masses))
         self._sizes = np.abs(self._k), np.abs(self._m)
+        self._counts: dict[float, int] = {}
         self._multipliers = n - int(free.sum())
 
         same = free[rows] == free[columns]
@@ -71,6 +74,11 @@ class Pencil:
 
     def below(self, shift: float) -> int:
         """How many eigenvalues lie below ``shift``."""
+        if shift not in self._counts:
+            self._counts[shift] = self._count(shift)
+        return self._counts[shift]
+
+    def _count(self, shift: float) -> int:
         for nudged in (shift, shift * (1 + 1e-9)):
             found = self._pattern.inertia(self._k - nudged * self._m, self._sizes[0] + abs(nudged) * self._sizes[1])
             if found.singular < 0:
@@ -99,7 +107,7 @@ def lowest(stiffness: Any, mass: Any, is_freedom: Array, count: int) -> tuple[Fl
 
 def lowest_of(pencil: Pencil, count: int) -> tuple[Floats, Floats]:
     """`lowest`, for a pencil that is at hand."""
-    if pencil.below(-pencil.ceiling) > 0:
+    if pencil.below(pencil.floor) > 0 and pencil.below(-pencil.ceiling) > 0:
         raise MasslessInstability
     total = min(pencil.below(pencil.ceiling), len(pencil.massive))
     if min(count, total) <= 0:
@@ -125,7 +133,7 @@ def _shift(pencil: Pencil, wanted: int) -> float:
         shift = -max(1e-4 * low, pencil.floor)
     else:
         shift = -1e-9 * high
-    while pencil.below(shift / 2) > 0:
+    while pencil.below(pencil.floor) > 0 and pencil.below(shift / 2) > 0:
         shift *= 8
     return shift
 

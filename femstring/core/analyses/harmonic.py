@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from femstring.core.analyses.inertia import Factors, Undetermined
+from femstring.core.analyses.factoring import Factors
+from femstring.core.analyses.inertia import Undetermined
+from femstring.core.analyses.resolution import members_of, resolving, review_mesh
 from femstring.core.analyses.resting import Resting
 from femstring.core.arrays import Array, Floats
 from femstring.core.description.arguments import checked, is_quantity, to_numbers
 from femstring.core.description.parts import Part
 from femstring.core.description.system import System, all_parts
 from femstring.core.engine import layout as L
-from femstring.core.errors import ModelError, held_warnings, keeping_warnings, listing, warn
+from femstring.core.errors import ModelError, keeping_warnings, listing, warn
 from femstring.core.model.builder import Builder
 from femstring.core.model.building import build, held_parts
 from femstring.core.model.records import Setting
@@ -26,7 +27,6 @@ from femstring.core.solving.redundancy import parts_in
 
 MOST_NUMBERS, MOST_WAVES = 2e8, 2000
 NEAR = 1e-3  # Within this share of a natural frequency, the error of the mesh is looked into.
-UNRESOLVED = 0.01
 
 
 class Harmonic(Linearised):
@@ -53,13 +53,16 @@ def harmonic(system: System, *, hertz: Any, hold: Iterable[Part] = ()) -> Harmon
     """
     all_parts(system)
     alone = not isinstance(hertz, Iterable) or ((is_quantity(hertz) or hasattr(hertz, "ndim")) and not np.ndim(hertz))
-    hertz = np.array(checked("harmonic", "hertz", to_numbers, [hertz] if alone else hertz, "Hz", minimum=0))
+    hertz = np.array(
+        checked("harmonic", "hertz", to_numbers, [hertz] if alone else hertz, "Hz", minimum=0, maximum=1e15)
+    )
     if not len(hertz):
         raise ModelError("harmonic: hertz is empty. Give one frequency or more.", argument="hertz")
     setting = Setting(hold=held_parts(system, hold, "harmonic"), harmonic=True)
     _check_excitation(build(system, setting))
-    rest, waves = _resolving(system, setting, float(hertz.max()))
+    rest, top = Resting("harmonic", system, setting), 2 * math.pi * float(hertz.max())
     rest.review()
+    rest, waves = _resolving(rest, top)
     if len(hertz) * rest.machine.size > MOST_NUMBERS:
         cause = f"{len(hertz):,} frequencies of {rest.machine.size:,} unknowns each are too many to keep."
         raise ModelError(f"harmonic: {cause} Give fewer at a time.", argument="hertz")
@@ -69,13 +72,8 @@ def harmonic(system: System, *, hertz: Any, hold: Iterable[Part] = ()) -> Harmon
         factors, detunings[i] = equations.at(frequency)
         responses[i] = factors.refined(loads)
 
-    def refined(refinement: float) -> Resting:
-        with held_warnings():
-            return Resting("harmonic", system, replace(rest.model.setting, refinement=refinement))
-
-    _review_resonances(equations, refined, hertz, detunings)
-    if refinement := rest.check_refinement(waves):
-        _review_mesh(rest, refined(refinement), float(hertz.max()))
+    _review_resonances(rest, hertz, detunings)
+    review_mesh(rest, waves, "lower hertz", top)
     return Harmonic(rest, hertz, responses)
 
 
@@ -91,21 +89,19 @@ def _check_excitation(model: Builder) -> None:
         raise ModelError("harmonic: nothing excites the system. Add a Force, a Moment, a LineLoad or a Drive.")
 
 
-def _resolving(system: System, setting: Setting, highest: float) -> tuple[Resting, int]:
-    """The system on default meshes that resolve every mode up to beyond ``highest``, and how many modes those are."""
+def _resolving(rest: Resting, top: float) -> tuple[Resting, int]:
+    """The state on default meshes that resolve every mode up to the first beyond the ω ``top``, and how many those are."""
     while True:
-        rest = Resting("harmonic", system, setting)
         with rest.naming_faults():
-            waves = rest.pencil.below(max((2 * math.pi * highest) ** 2, rest.pencil.floor)) + 1
-            if rest.pencil.below(-rest.pencil.floor):
-                rest.undamped(1)
-        members = [part for part, piece in rest.model.pieces.items() if piece.is_member and part not in rest.coarse]
-        if waves <= max(setting.modes, 2) or not members:
-            return rest, waves
+            waves = rest.pencil.below(max(top**2, rest.pencil.floor)) + 1
+            if rest.pencil.below(rest.pencil.floor):
+                rest.undamped(1)  # It refuses what is unstable.
+        if waves <= max(rest.model.setting.modes, 2) or all(members_of(rest).values()):
+            return resolving(rest, waves), waves
         if waves > MOST_WAVES:
-            cause = f"over {MOST_WAVES:,} modes lie below {highest:g} Hz, too many for a default mesh."
+            cause = f"over {MOST_WAVES:,} modes lie below {top / (2 * math.pi):g} Hz, too many for a default mesh."
             raise ModelError(f"harmonic: {cause} Check the unit of hertz, or give elements.", argument="hertz")
-        setting = replace(setting, modes=2 * waves)
+        rest = rest.remeshed(modes=2 * waves)
 
 
 def _loads(rest: Resting) -> Array:
@@ -132,6 +128,11 @@ class _Equations:
         self.rest, self.linear = rest, rest.linear
         self.probe = np.random.default_rng(0).standard_normal(len(rest.linear.slots)).astype(complex)
         self.mode = self.probe
+        terms = rest.linear.stiffness, rest.linear.damping, rest.linear.mass
+        self._sizes = sum(map(abs, terms[1:]), abs(terms[0]))
+        self._sizes.sum_duplicates()
+        self._matrix, places = self._sizes.astype(complex), self._sizes.nonzero()
+        self._terms = np.array([term[places] for term in terms])
 
     def at(self, hertz: float) -> tuple[Factors, complex]:
         """The factors, and how far the nearest root is as a share of ω, by inverse iteration for its ``mode``."""
@@ -154,9 +155,9 @@ class _Equations:
         return factors, detuning
 
     def _factors(self, omega: float) -> Factors:
-        linear = self.linear
-        terms = linear.stiffness, 1j * omega * linear.damping, -(omega**2) * linear.mass
-        return Factors(sum(terms[1:], terms[0]), sum(map(abs, terms[1:]), abs(terms[0])), self.rest.pencil.order)
+        terms = self._terms * np.array([[1.0], [omega], [-(omega**2)]])
+        self._matrix.data, self._sizes.data = terms[0] + 1j * terms[1] + terms[2], np.abs(terms).sum(axis=0)
+        return Factors(self._matrix, self._sizes, self.rest.pencil.order)
 
     def resonance(self, hertz: float, verdict: str) -> str:
         number = self.rest.pencil.below((2 * math.pi * hertz * (1 + 1e-5)) ** 2)
@@ -164,28 +165,15 @@ class _Equations:
         return f"{self.rest.movers(self.mode)}: {cause} Add damping that this mode moves, or leave that frequency out."
 
 
-def _review_resonances(
-    equations: _Equations, refined: Callable[[float], Resting], hertz: Floats, detunings: Array
-) -> None:
+def _review_resonances(rest: Resting, hertz: Floats, detunings: Array) -> None:
     """Nearer to a resonance than the mesh can place it, not even the sign of the response is known."""
     near = np.flatnonzero(np.abs(detunings) < NEAR)
-    if not len(near) or not equations.rest.machine.on_members.any():
+    if not len(near) or not rest.machine.on_members.any():
         return
-    finer = _Equations(refined(2.0))
+    finer = _Equations(rest.remeshed(refinement=2.0))
     for i in near[np.argsort(np.abs(detunings[near]))][:50]:
         if abs(detunings[i]) < 3 * abs(finer.at(hertz[i])[1] - detunings[i]):
             message = finer.resonance(hertz[i], "is, to within the error of the mesh,")
             if abs(detunings[i]) < 1e-6:
                 raise ModelError(message, argument="hertz")
             warn(message)
-
-
-def _review_mesh(rest: Resting, finer: Resting, highest: float) -> None:
-    """Warn if a finer mesh moves a natural frequency up to the first above ``highest``."""
-    count = finer.pencil.below(max((2 * math.pi * highest) ** 2, finer.pencil.floor)) + 1
-    ours, theirs = (np.sqrt(one.undamped(min(count, len(rest.pencil.massive) + 1))[0]) for one in (rest, finer))
-    ours = np.r_[ours, np.full(len(theirs), np.inf)][: len(theirs)]
-    reach = np.minimum(1.0, 2 * math.pi * highest / np.maximum(theirs, 1e-300)) ** 2  # A mode far above matters less.
-    if (wrong := np.minimum(abs(ours - theirs), theirs) * reach > UNRESOLVED * theirs).any():
-        cause = f"the mesh does not resolve the modes from {theirs[np.argmax(wrong)] / (2 * math.pi):.4g} Hz up."
-        warn(f"{listing(rest.coarse)}: {cause} Give more elements, leave elements out, or lower hertz.")

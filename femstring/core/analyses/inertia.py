@@ -7,19 +7,16 @@ without pivoting would in effect form a beam's stiffness, whose round-off the mi
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import get_lapack_funcs
 from scipy.sparse.csgraph import reverse_cuthill_mckee
-from scipy.sparse.linalg import splu
 
 from femstring.core.arrays import Array, Floats, Ints
 from femstring.core.engine.compiling import compiled, inner
 
 THRESHOLD = 0.1  # The least size of a pivot, relative to the rest of its column.
-WIDEST = 24  # A wider band is left to a sparse factorization.
 
 
 class Undetermined(ArithmeticError):
@@ -39,7 +36,7 @@ class Inertia(NamedTuple):
 
 
 @compiled
-def _scales(starts: Ints, columns: Ints, sizes: Floats) -> Floats:
+def balancing(starts: Ints, columns: Ints, sizes: Floats) -> Floats:
     """s such that each row of s·|A|·s peaks near one. It starts from a unit diagonal, so units don't matter."""
     n = len(starts) - 1
     scales, peaks = np.zeros(n), np.zeros(n)
@@ -66,24 +63,35 @@ def _scales(starts: Ints, columns: Ints, sizes: Floats) -> Floats:
                     scales[i] = 1.0
         if settled:
             break
-    for i in range(n):  # Powers of two scale without round-off.
-        scales[i] = math.ldexp(1.0, math.frexp(scales[i])[1] - 1)
+    bits = scales.view(np.int64)
+    for i in range(n):  # Keep the exponent alone: powers of two scale without round-off.
+        bits[i] &= 0x7FF0000000000000
     return scales
 
 
 @inner
-def _pivot(front: Floats, held: Ints, size: int, last: int) -> tuple[int, int]:
-    """A stable 1×1 pivot (p, p) or 2×2 pivot (p, q) among the unknowns up to ``last``, or (-1, -1)."""
+def _pivot(front: Floats, held: Ints, size: int, last: int, rigid: Array) -> tuple[int, int]:
+    """A stable 1×1 pivot (p, p) or 2×2 pivot (p, q) among the unknowns up to ``last``, or (-1, -1).
+
+    A freedom in a ``rigid`` constraint goes only with such a constraint. Alone, one that has next to no stiffness
+    would put the same huge flexibility into all of its constraints, and drown what tells them apart.
+    """
     for p in range(size):
         if held[p] > last:
             continue
-        peak, best, q = 0.0, 0.0, -1
+        peak, best, q, tie, tied = 0.0, 0.0, -1, 0.0, -1
         for j in range(size):
             if j != p:
-                peak = max(peak, abs(front[p, j]))
-                if held[j] <= last and abs(front[p, j]) > best:
-                    best, q = abs(front[p, j]), j
-        if abs(front[p, p]) >= THRESHOLD * peak:
+                entry = abs(front[p, j])
+                peak = max(peak, entry)
+                if held[j] <= last and entry > best:
+                    best, q = entry, j
+                if entry > tie and rigid[held[j]] and front[j, j] == 0.0:
+                    tie, tied = entry, j
+        threshold = THRESHOLD
+        if tie > 0.02 * max(peak, abs(front[p, p])):
+            best, q, threshold = tie, tied if held[tied] <= last else -1, 0.01
+        elif abs(front[p, p]) >= THRESHOLD * peak:
             return p, p
         if q >= 0:
             beside_p, beside_q = 0.0, 0.0
@@ -92,7 +100,7 @@ def _pivot(front: Floats, held: Ints, size: int, last: int) -> tuple[int, int]:
                     beside_p, beside_q = max(beside_p, abs(front[p, j])), max(beside_q, abs(front[q, j]))
             a, c = front[p, p], front[q, q]
             growth = max(abs(c) * beside_p + best * beside_q, best * beside_p + abs(a) * beside_q)
-            if abs(a * c - best * best) > THRESHOLD * max(growth, best * best):
+            if abs(a * c - best * best) > threshold * max(growth, best * best):
                 return p, q
     return -1, -1
 
@@ -114,8 +122,11 @@ def _eliminate(starts: Ints, columns: Ints, values: Floats, scales: Floats, room
     """Frontal LDLᵀ with delayed 1×1 and 2×2 pivots. It gives -1 negatives if the front outgrows ``room``."""
     n = len(scales)
     front, held, slots = np.zeros((room, room)), np.zeros(room, np.int64), np.zeros(n, np.int64)
+    rigid = np.zeros(n, np.bool_)
     for i in range(n):
         slots[i] = -1
+        for k in range(starts[i], starts[i + 1]):
+            rigid[i] |= columns[k] == i and values[k] == 0.0
     size, negatives, singular, logarithm, product = 0, 0, -1, 0.0, 1.0
     for i in range(n):
         for k in range(starts[i], starts[i + 1]):
@@ -132,7 +143,11 @@ def _eliminate(starts: Ints, columns: Ints, values: Floats, scales: Floats, room
             p, q = slots[i], slots[j]
             front[p, q] = front[q, p] = front[p, q] + values[k] * scales[i] * scales[j]
         while True:
-            p, q = _pivot(front, held, size, i)
+            p, q = _pivot(front, held, size, i, rigid)
+            if p < 0 and i == n - 1:  # With nothing left to wait for, any stable pivot will do.
+                for j in range(size):
+                    rigid[held[j]] = False
+                p, q = _pivot(front, held, size, i, rigid)
             if p < 0:
                 break
             a, b, c = front[p, p], front[p, q], front[q, q]
@@ -161,6 +176,25 @@ def _eliminate(starts: Ints, columns: Ints, values: Floats, scales: Floats, room
     return negatives, logarithm + math.log(product) if singular < 0 else -math.inf, singular
 
 
+@compiled
+def _merged(rows: Ints, columns: Ints, size: int) -> tuple[Ints, Ints, Ints]:
+    """The starts and columns of compressed rows with each entry once, and the place there of every entry listed."""
+    heads, links, seen = np.zeros(size, np.int64), np.zeros(len(rows), np.int64), np.zeros(size, np.int64)
+    for k in range(len(rows)):  # All three count from one, so that zero means none.
+        links[k], heads[rows[k]] = heads[rows[k]], k + 1
+    starts, kept, slots = np.zeros(size + 1, np.int64), np.zeros(len(rows), np.int64), np.zeros(len(rows), np.int64)
+    filled = 0
+    for i in range(size):
+        k = heads[i] - 1
+        while k >= 0:
+            if seen[columns[k]] <= starts[i]:
+                kept[filled], seen[columns[k]] = columns[k], filled + 1
+                filled += 1
+            slots[k], k = seen[columns[k]] - 1, links[k] - 1
+        starts[i + 1] = filled
+    return starts, kept[:filled], slots
+
+
 class Pattern:
     """Where a symmetric matrix has entries, in an order that keeps the front narrow.
 
@@ -175,9 +209,8 @@ class Pattern:
         self.order = reverse_cuthill_mckee(graph, symmetric_mode=True) if size else diagonal
         places = np.empty(size, np.int64)
         places[self.order] = diagonal
-        keys, slots = np.unique(places[rows] * size + places[columns], return_inverse=True)
+        self._starts, self._columns, slots = _merged(places[rows], places[columns], size)
         self._slots = slots[: len(slots) - size]
-        self._starts, self._columns = np.searchsorted(keys, np.arange(size + 1) * size), keys % max(size, 1)
         self._room = 16
 
     def gather(self, values: Floats, first: int = 0) -> Floats:
@@ -187,52 +220,7 @@ class Pattern:
 
     def inertia(self, entries: Floats, sizes: Floats) -> Inertia:
         """``sizes`` are the entries' magnitudes before any cancellation, and set the scaling."""
-        scales = _scales(self._starts, self._columns, sizes)
+        scales = balancing(self._starts, self._columns, sizes)
         while (found := _eliminate(self._starts, self._columns, entries, scales, self._room))[0] < 0:
             self._room *= 4
         return Inertia(found[0], found[1], int(self.order[found[2]]) if found[2] >= 0 else -1)
-
-
-class Factors:
-    """The pivoted LU factors of a sparse matrix, real or complex, scaled by the magnitudes ``sizes``.
-
-    ``order`` is one that makes the band narrow. If it does so well, the band is factored, which is the quicker.
-    """
-
-    def __init__(self, matrix: Any, sizes: Any, order: Array) -> None:
-        sizes, self._matrix = sparse.csr_array(sizes), sparse.csr_array(matrix)
-        scales = _scales(sizes.indptr.astype(np.int64), sizes.indices.astype(np.int64), sizes.data)
-        self._order, self._scales, places = order, scales[order], np.argsort(order)
-        entries = self._matrix.tocoo()
-        rows, columns = places[entries.row], places[entries.col]
-        values = entries.data * scales[entries.row] * scales[entries.col]
-        self._width = width = int(np.abs(rows - columns).max(initial=0))
-        if width <= WIDEST:
-            band = np.zeros((3 * width + 1, len(order)), values.dtype, order="F")
-            band[2 * width + rows - columns, columns] = values
-            factor, self._substitute = get_lapack_funcs(("gbtrf", "gbtrs"), (band,))
-            self._band, self._swaps, zero = factor(band, width, width, overwrite_ab=True)
-            if zero:
-                raise Undetermined(int(order[zero - 1]))
-            return
-        try:
-            self._sparse = splu(sparse.csc_array((values, (rows, columns)), shape=entries.shape))
-        except RuntimeError:
-            raise Undetermined from None
-
-    def solve(self, loads: Array) -> Array:
-        """A⁻¹ loads, for a vector or for columns."""
-        scales = self._scales if loads.ndim == 1 else self._scales[:, None]
-        scaled = scales * loads[self._order]
-        if self._width <= WIDEST:
-            scaled = self._substitute(self._band, self._width, self._width, scaled, self._swaps, overwrite_b=True)[0]
-        else:
-            scaled = self._sparse.solve(scaled)
-        answer = np.empty(scaled.shape, scaled.dtype)
-        answer[self._order] = scales * scaled
-        return answer
-
-    def refined(self, loads: Array) -> Array:
-        """`solve`, with one step of iterative refinement."""
-        answer = self.solve(loads)
-        return answer + self.solve(loads - self._matrix @ answer)  # type: ignore[no-any-return]

@@ -11,12 +11,13 @@ import numpy as np
 
 from femstring.core.analyses.matrices import Matrices, matrices_of
 from femstring.core.analyses.participation import participation
+from femstring.core.analyses.resolution import members_of, resolving, review_mesh
 from femstring.core.analyses.resting import Resting
 from femstring.core.arrays import Array, Floats
 from femstring.core.description.arguments import checked, to_integer
 from femstring.core.description.parts import Part
 from femstring.core.description.system import System, all_parts
-from femstring.core.errors import ModelError, held_warnings, keeping_warnings, listing, warn
+from femstring.core.errors import ModelError, keeping_warnings
 from femstring.core.model.building import held_parts
 from femstring.core.model.records import Setting
 from femstring.core.results.changes import Changes, Linearised
@@ -24,7 +25,6 @@ from femstring.core.results.modes import Modes, warn_if_fewer
 from femstring.core.results.result import Result
 
 MOST_MODES = 2000
-UNRESOLVED = 0.01  # A frequency that a finer mesh changes by more than this share draws a warning.
 
 
 class MeshModes(Linearised, Modes):
@@ -34,6 +34,7 @@ class MeshModes(Linearised, Modes):
         super().__init__(rest.system, "modes", eigenvalues)
         self._rest, self.time = rest, float(rest.machine.x[0])
         self._changes = Changes(rest.machine, rest.linear.slots, vectors.T, self.eigenvalues)
+        self._member_freedoms = int(rest.machine.on_members.sum())
         self.unknowns = len(rest.machine.freedoms)
         """How many freedoms the model has."""
         self.decay_rates = decay_rates
@@ -66,25 +67,24 @@ def modes(
     count = checked("modes", "count", to_integer, count, 1, MOST_MODES)
     setting = Setting(modes=count, hold=held_parts(system, hold, "modes"))
 
-    def solve(refinement: float) -> MeshModes:
-        rest = Resting("modes", system, replace(setting, refinement=refinement), about)
-        if tolerance is not None and not rest.remeshes:
-            cause = "about a run of a nonlinear system it keeps the mesh of that run, so tolerance can't refine it."
-            raise ModelError(f"modes: {cause} Give the tolerance to transient.", argument="tolerance")
-        rest.review()
-        return _solve(rest, count)
-
     if tolerance is None:
-        result = solve(1.0)
-        if refinement := result._rest.check_refinement(count):
-            with held_warnings():
-                finer = solve(refinement)
-            return _compared(result, finer, count)
+        rest = Resting("modes", system, setting, about)
+        rest.review()
+        result = _solve(resolving(rest, count), count)
+        available = review_mesh(result._rest, count, "ask for fewer modes")
     else:
         from femstring.core.analyses.refine import refine_modes
 
-        result = refine_modes(solve, tolerance, system)
-    warn_if_fewer("modes", len(result.omega), count)
+        def solve(refinement: float) -> MeshModes:
+            rest = Resting("modes", system, replace(setting, refinement=refinement), about)
+            if not rest.remeshes:
+                cause = "about a run of a nonlinear system it keeps that run's mesh, so tolerance can't refine it."
+                raise ModelError(f"modes: {cause} Give the tolerance to transient.", argument="tolerance")
+            rest.review()
+            return _solve(rest, count)
+
+        result, available = refine_modes(solve, tolerance, system), 0
+    warn_if_fewer("modes", max(available, len(result.omega)), count)
     return result
 
 
@@ -106,23 +106,6 @@ def _solve(rest: Resting, count: int) -> MeshModes:
     else:
         found = (np.zeros(0),)
     if not len(found[0]):
-        remedy = "Give the members more elements." if rest.coarse else "Free something."
+        remedy = "Give the members more elements." if any(members_of(rest).values()) else "Free something."
         raise ModelError(f"modes: nothing that has mass can move, so there are no modes. {remedy}")
     return MeshModes(rest, *found)
-
-
-def _compared(result: MeshModes, finer: MeshModes, count: int) -> MeshModes:
-    """Warn if a finer mesh finds more modes, or other frequencies."""
-    found = min(len(result.omega), len(finer.omega))
-    errors = abs(result.eigenvalues[:found] - finer.eigenvalues[:found]) / np.maximum(finer.omega[:found], 1e-300)
-    errors[finer.omega[:found] == 0] = 0.0
-    members = listing(member for member, waves in result._rest.coarse.items() if waves < count)
-    remedy = "Give more elements, leave elements out, give a tolerance, or ask for fewer modes."
-    if len(result.omega) < len(finer.omega):
-        warn(f"{members}: count is {count}, but the mesh has only {found} modes, and resolves fewer. {remedy}")
-    elif errors.max() > UNRESOLVED:
-        first = int(np.argmax(errors > UNRESOLVED))
-        cause = f"the mesh resolves only {first} of the {count} modes: mode {first + 1} is {errors[first]:.1%} off."
-        warn(f"{members}: {cause} {remedy}")
-    warn_if_fewer("modes", len(finer.omega), count)
-    return result

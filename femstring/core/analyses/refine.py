@@ -232,6 +232,9 @@ def _retuned(old: Modes, new: Modes) -> _Change | None:
     """Each eigenvalue's change relative to itself. Those of free motions are relative to the highest."""
     if len(old.omega) != len(new.omega):
         return None
+    coarse, fine = (getattr(each, "_member_freedoms", 0) for each in (old, new))
+    if fine < 1.4 * coarse:  # Attachments set most of the nodes, so the mesh was not really halved.
+        return None
     highest = max(new.omega.max(), 1e-300)
     scales = np.where(new.omega > 1e-7 * highest, new.omega, highest)
     return _Change(

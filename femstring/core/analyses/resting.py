@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,17 +14,14 @@ from femstring.core.analyses.inertia import Undetermined
 from femstring.core.analyses.linearise import linearise
 from femstring.core.analyses.static import equilibrium
 from femstring.core.arrays import Array, Floats
-from femstring.core.description.parts import Member
 from femstring.core.description.system import System, all_parts
 from femstring.core.engine import layout as L
-from femstring.core.errors import ModelError, listing, warn
+from femstring.core.errors import ModelError, held_warnings, listing, warn
 from femstring.core.model.building import build
 from femstring.core.model.records import Setting, Snapshot
 from femstring.core.results.result import Result
 from femstring.core.solving.machine import Machine
 from femstring.core.solving.transfer import carry_over
-
-PER_MODE = 8  # So many elements to each half wave need no check.
 
 
 def checked_about(analysis: str, system: System, about: Any) -> Snapshot | None:
@@ -50,7 +46,8 @@ class Resting:
     """
 
     def __init__(self, analysis: str, system: System, setting: Setting, about: Any = None) -> None:
-        self.analysis, self.system = analysis, system
+        self.analysis, self.system, self._setting, self._about = analysis, system, setting, about
+        self._undamped: dict[int, tuple[Floats, Floats]] = {}
         self.remeshes = True
         """Whether the state can be found on another mesh."""
         state = checked_about(analysis, system, about)
@@ -113,27 +110,17 @@ class Resting:
 
     # Questions
 
-    @cached_property
-    def coarse(self) -> dict[Member, float]:
-        """For each member whose elements the user chose, how many half waves they are sure to resolve."""
-        found = {}
-        for part in self.model.parts:
-            if isinstance(part, Member) and (elements := getattr(part, "elements", None)):
-                supports = sum(claim.role == "support" for claim in self.model.claims(part))
-                found[part] = elements * self.model.setting.refinement / PER_MODE - supports / 2
-        return found
-
-    def check_refinement(self, modes: int) -> float | None:
-        """The refinement that would show whether so many modes are resolved, or None if they surely are."""
-        doubted = [part.elements for part, waves in self.coarse.items() if waves < modes]  # type: ignore[attr-defined]
-        if not self.remeshes or not doubted:
-            return None
-        return float(max(2.0, min(PER_MODE * modes / min(doubted), 2e5 / max(map(_elements, self.coarse)))))
+    def remeshed(self, **changes: Any) -> Resting:
+        """The same state, with other ``modes`` or ``refinement`` in its setting."""
+        with held_warnings():
+            return Resting(self.analysis, self.system, replace(self._setting, **changes), self._about)
 
     def undamped(self, count: int) -> tuple[Floats, Floats]:
         """The lowest ω², and their vectors as columns. An unstable system is refused."""
-        with self.naming_faults():
-            values, vectors = lowest_of(self.pencil, count)
+        if count not in self._undamped:
+            with self.naming_faults():
+                self._undamped[count] = lowest_of(self.pencil, count)
+        values, vectors = self._undamped[count]
         if len(values) and values[0] < 0:
             raise self.instability(vectors[:, 0], "is buckled or unstable")
         return values, vectors
@@ -167,10 +154,6 @@ class Resting:
         for k in (m.one_sided & m.closed() & (force <= nil)).nonzero()[0]:
             cause = f"it carries no force, so any vibration would open it, but {self.analysis} keeps it closed."
             warn(f"{self.model.rows[k].part}: {cause} Load it, or use a Spring or a Link, which can also push.")
-
-
-def _elements(member: Any) -> int:
-    return int(member.elements)
 
 
 def _reviewed(machine: Machine) -> Machine:

@@ -26,10 +26,10 @@ def exact_modes(system: System, *, count: int) -> Modes:
     count = checked("exact_modes", "count", to_integer, count, 1, MOST_MODES)
     network = read_network(system, "exact_modes")
     scale, ceiling = scales(network)
-    equations = Equations(network, scale)
-    floor = equations.floor(scale)
+    equations = Equations(network, scale, scale)
+    floor = equations.floor()
     if scale < 1e10 * floor and any(stretch.kind == "plugin" for stretch in network.stretches):
-        equations = Equations(network, 1e10 * floor)
+        equations = Equations(network, 1e10 * floor, scale)
     unstable = equations.trial(-floor).below
     if equations.singular >= 0:
         owner = equations.owner(equations.singular)
@@ -37,8 +37,8 @@ def exact_modes(system: System, *, count: int) -> Modes:
     if unstable:
         raise _instability(network, "is buckled or unstable")
     while (below := equations.trial(equations.top).below) < count and equations.top < ceiling:
-        equations = Equations(network, equations.top * min(max(((count + 1) / (below + 1)) ** 2, 2.3), 97.0))
-    floor = equations.floor(scale)
+        equations = Equations(network, equations.top * min(max(((count + 1) / (below + 1)) ** 2, 2.3), 97.0), scale)
+    floor = equations.floor()
     values = eigenvalues(equations.trial, floor, equations.top, count)
     if not len(values):
         raise ModelError("exact_modes: nothing that has mass can move, so there are no modes. Free something.")

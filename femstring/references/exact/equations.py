@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from femstring.core.analyses.eigen import with_signs
-from femstring.core.analyses.inertia import Factors, Pattern
+from femstring.core.analyses.factoring import Factors
+from femstring.core.analyses.inertia import Pattern
 from femstring.core.arrays import Floats
 from femstring.core.description.parts import Part
 from femstring.references.exact.counting import Trial, clusters
@@ -17,10 +18,13 @@ from femstring.references.exact.stretches import Pieces, Stretch, offered
 
 
 class Equations:
-    """K(ω²) for ω² up to ``top``, over the network's coordinates, its rows' multipliers and the pieces' unknowns."""
+    """K(ω²) for ω² up to ``top``, over the network's coordinates, its rows' multipliers and the pieces' unknowns.
 
-    def __init__(self, network: Network, top: float) -> None:
-        self.network, self.top = network, top
+    ``scale`` is a low estimate of the first ω² that isn't zero.
+    """
+
+    def __init__(self, network: Network, top: float, scale: float) -> None:
+        self.network, self.top, self.scale = network, top, scale
         first = len(network.owners)
         size = first + len(network.rows)
         self.groups: list[Pieces] = []
@@ -45,6 +49,8 @@ class Equations:
             columns.append(group.unknowns[:, group.filled[1]].ravel())
         self._places = np.concatenate(rows), np.concatenate(columns)
         self._pattern = Pattern(*self._places, size)
+        # Scaled by its own size near ω = 0, a mass would dwarf all else in the rigid constraints that hold it.
+        self._least = np.abs(self._values(1e-4 * scale))
         self.singular = -1
         """An unknown whose pivot was zero in the last trial, or -1."""
 
@@ -58,7 +64,7 @@ class Equations:
     def trial(self, value: float) -> Trial:
         """The count is the number of negative pivots, less one for each multiplier."""
         values = self._values(value)
-        found = self._pattern.inertia(self._pattern.gather(values), self._pattern.gather(np.abs(values)))
+        found = self._pattern.inertia(self._pattern.gather(values), self._pattern.gather(np.abs(values) + self._least))
         self.singular = found.singular
         return Trial(value, found.negatives - self._multipliers, found.log_determinant)
 
@@ -76,9 +82,9 @@ class Equations:
         near, far = (self._values(value - k * step) - self._values(value + k * step) for k in (1, 2))
         return self._matrix((8 * near - far) / (12 * step))
 
-    def floor(self, scale: float) -> float:
-        """The ω² below which a mode is a free one. ``scale`` is a low estimate of the first that isn't."""
-        network, floor = self.network, 1e-16 * scale
+    def floor(self) -> float:
+        """The ω² below which a mode is a free one."""
+        network, floor = self.network, 1e-16 * self.scale
         lightest = min((term.size for term in network.masses), default=np.inf)
         for term in network.stiffnesses:
             floor += 1e-13 * abs(term.size) * sum(value**2 for value in term.form.values()) / lightest
@@ -99,7 +105,9 @@ class Equations:
             for i in cluster:
                 if i == cluster[0] or values[i] != values[i - 1]:
                     entries, mass = self._values(values[i] * (1 + 2e-13) or -floor), self.mass(values[i])
-                    factors = Factors(self._matrix(entries), self._matrix(np.abs(entries)), self._pattern.order)
+                    factors = Factors(
+                        self._matrix(entries), self._matrix(np.abs(entries) + self._least), self._pattern.order
+                    )
                 vector, earlier = random.standard_normal(self.size), vectors[cluster[0] : i]
                 for _ in range(4):
                     vector = factors.solve(mass @ vector)

@@ -38,7 +38,7 @@ def read_network(system: System, analysis: str, stations: dict[Part, list[float]
     for part in parts:
         if part not in methods:
             add_member(network, part, places[part], analysis)
-    reader = _Reader(network, system, parts)
+    reader = _Reader(network, system, parts, analysis)
     for part in filter(methods.__contains__, parts):
         methods[part](reader, part)
     network.find_spare_rows()
@@ -82,13 +82,17 @@ def _is_load(part: Part) -> bool:
 class _Reader:
     """One method for each kind of lumped part."""
 
-    def __init__(self, network: Network, system: System, parts: list[Part]) -> None:
+    def __init__(self, network: Network, system: System, parts: list[Part], analysis: str) -> None:
         self.network, self.gravity = network, system.gravity
         self.state: Result | None = None
         if (any(self.gravity) or any(map(_is_load, parts))) and any(map(_is_curved, parts)):
-            from femstring.core.analyses.modes import equilibrium
+            from femstring.core.analyses.resting import Resting
+            from femstring.core.model.records import Setting
+            from femstring.core.results.history import History
+            from femstring.core.results.solved import Solved
 
-            self.state = equilibrium(system)
+            state = Resting(analysis, system, Setting(modes=25)).machine.snapshot()
+            self.state = Solved(system, analysis, [History.of([state])], 0.0)
 
     def motion(self, point: Any) -> Motion:
         return self.network.motion(located(to_point(point)))

@@ -15,6 +15,7 @@ from femstring.core.results.modes import RATES, Modes
 from femstring.references.exact.counting import gauss_points
 from femstring.references.exact.equations import Equations
 from femstring.references.exact.network import SAME, Network, located, value_of
+from femstring_constraints import AttachedMass, MovingMass
 
 ALONG, ACROSS, TURN, TENSION, SHEAR, MOMENT = range(6)
 _FIELDS = {"rotation": TURN, "tension": TENSION, "shear": SHEAR, "moment": MOMENT}
@@ -43,6 +44,11 @@ class ContinuousModes(Modes):
             return self._rate(self._read(RATES[quantity][0], target, side), RATES[quantity][1])
         if isinstance(target, Part):
             return self._of_part(quantity, target)
+        if quantity in ("force", "torque") and isinstance(mass := target.part, AttachedMass | MovingMass):
+            size, motion = (
+                (mass.mass, "acceleration") if quantity == "force" else (mass.inertia, "angular_acceleration")
+            )
+            return -size * self._read(motion, target) if size or quantity == "force" else np.zeros(len(self._values))
         point = located(target)
         position = self._network.position(point)
         if quantity == "position":
