@@ -35,6 +35,9 @@ def restart(
     lost = _kinetic(stepper, m.v - rates) if m.timed and (jolted or impulses.any()) else 0.0
     struck = m.closed()
     settler.accelerations()
+    for _ in range(len(impulses) if impulses.any() else 0):
+        if not settler.catch():
+            break
     settler.ready()
     gained = m.energy() - energy
     m.ledger[L.DISSIPATED] += lost if m.timed else -gained

@@ -16,6 +16,7 @@ from femstring.core.solving.machine import Machine
 from femstring.core.solving.switching import Trial, switch
 
 TOUCH = 1e3  # in units of the nil gap or rate: nearer than this, a constraint is free to close
+FLIGHT = 2e3  # in instants: a rebound that is over sooner does not happen
 
 
 class Settler:
@@ -159,6 +160,21 @@ class Settler:
         m.x[rows.force] = forces
         m.evaluate()
         return impulse
+
+    def catch(self) -> bool:
+        """Close what an impact has opened for too short a time to resolve, and return whether there was any.
+
+        Two cords can snap each other slack in turn, ever faster, and come to rest only after infinitely many snaps.
+        """
+        m, flight = self.machine, FLIGHT * self.instant
+        fall = m.a[m.rows.gap] * flight / 2
+        brief = m.rigid & m.one_sided & ~m.closed() & (abs(self.rates()) < fall) & (m.gaps() > -fall * flight / 4)
+        if brief.any():
+            m.rows.status[brief] = L.CLOSED
+            self.positions(firm=1e3)
+            self.velocities(firm=1e3)
+            self.accelerations()
+        return bool(brief.any())
 
     # Accelerations
 
