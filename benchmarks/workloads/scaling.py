@@ -1,0 +1,65 @@
+"""How cost grows with unknowns, steps, riders and bodies; and the time to start."""
+
+import resource
+import subprocess
+import sys
+
+from timing import best_time
+
+import femstring as fs
+
+
+def track(elements, riders=0, bodies=0):
+    """A rail on a foundation, with elements of 0.5 m."""
+    system, length = fs.System(), elements / 2
+    options = {"EI": 6e6, "mass_per_length": 60, "foundation": 4e7, "elements": elements, "self_weight": False}
+    rail = system.add(fs.Beam((0, 0), (length, 0), **options))
+    system.add(fs.Pin(rail.start))
+    system.add(fs.Roller(rail.end))
+    system.add(fs.MovingForce(rail, force=(0, -1e5), travel=fs.Travel(speed=10)))
+    for i in range(riders):
+        system.add(fs.MovingMass(rail, mass=500, travel=fs.Travel(start=length / 2 * i / riders, speed=10)))
+    for i in range(bodies):
+        place = length * (i + 0.5) / bodies
+        body = system.add(fs.PointMass(mass=50, position=(place, 1), free=("y",)))
+        system.add(fs.Spring(body, rail.at(place), stiffness=1e5, direction=(0, 1), preload=-50 * 9.81))
+    return system, rail.at(1)
+
+
+def run(steps, *arguments, **options):
+    system, point = track(*arguments, **options)
+    return fs.transient(system, duration=steps * 1e-4, step=1e-4, record=[point]).unknowns
+
+
+def _child(*arguments):
+    """CPU seconds of a fresh interpreter, the best of three, and what it printed."""
+    times = []
+    for _ in range(3):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        printed = subprocess.run([sys.executable, *arguments], check=True, capture_output=True, text=True).stdout
+        times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2]))
+    return min(times), printed
+
+
+def figures():
+    """Each as (what, measured, target)."""
+    for elements in (500, 5_000, 50_000, 500_000):
+        steps = max(20_000_000 // elements, 200)
+        (short, unknowns), (long, _) = (best_time(lambda n=n, e=elements: run(n, e), 2) for n in (10, 10 + steps))
+        yield f"Time per unknown and step, {unknowns:,} unknowns", f"{(long - short) / steps / unknowns * 1e9:.0f} ns", "within 2×"
+    yield "Memory per unknown, 1,000,000 unknowns", f"{float(_child(__file__)[1]):.0f} B", "under 1 kB"
+    for what, few, many in (
+        ("steps", lambda: run(2000, 500), lambda: run(20_000, 500)),
+        ("riders (20 to 200)", lambda: run(2000, 500, riders=20), lambda: run(2000, 500, riders=200)),
+        ("bodies (100 to 1,000)", lambda: run(2000, 500, bodies=100), lambda: run(2000, 500, bodies=1000)),
+    ):
+        yield f"Cost of ten times the {what}", f"{best_time(many)[0] / best_time(few)[0]:.1f}×", "about 10× at most"
+    yield "`import femstring`, with Python's start", f"{_child('-c', 'import femstring')[0]:.2f} s", "under 0.2 s"
+    yield "`femstring --help`", f"{_child('-m', 'femstring', '--help')[0]:.2f} s", "under 0.5 s"
+
+
+if __name__ == "__main__":
+    run(1, 10)
+    idle = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    count = run(5, 500_000)
+    print(1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - idle) / count)
