@@ -53,6 +53,8 @@ class MovingContact(fp.Centred):
 
     def build(self, builder: fp.Builder) -> fp.Piece:
         point, under = builder.marker(self.point), builder.marker(self.under)
+        if point.origin != under.origin:
+            builder.resists("rotation")  # The gap keeps its direction.
         heading = builder.piece(self.member).heading(self.travel)
         if heading is None or any(isinstance(share, fp.Channel) for share in heading):
             return self._tie(builder, point, under)

@@ -13,6 +13,8 @@ class Hinge(Connector):
 
     def build(self, builder: fp.Builder) -> fp.Piece:
         a, b = builder.marker(self.a), builder.marker(self.b)
+        if a.origin != b.origin:
+            builder.resists("rotation")
         return exerts(reaction(builder, b.x - a.x), reaction(builder, b.y - a.y))
 
     def sketch(self) -> Iterable[fp.Glyph]:

@@ -33,6 +33,7 @@ class Spring(Connector):
             self._refuse_left_behind(builder, a, b)
         else:
             dx, dy = unit(self, "direction")
+            builder.resists("rotation")  # Its direction is fixed in the ground.
             stretch = a.along((dx, dy)) - b.along((dx, dy))
         tension = fp.lumped(builder, stretch, damping=self.damping, stiffness=self.stiffness, preload=self.preload)
         if self.stiffness:

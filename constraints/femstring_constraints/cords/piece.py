@@ -181,6 +181,8 @@ class Sheave(fp.Piece):
         if pulley.friction or pulley.efficiency < 1:
             events = ("slip", "stick") if pulley.friction else ("turn", "stop")
             slide = cord.passed[i] - self._carrier() * self.radius
+            if self._carrier().is_constant:
+                builder.resists("rotation")  # The axle keeps its angle to the ground.
             self.resistance = builder.friction(slide, self._limit(), events=events)
 
     def _carrier(self) -> fp.Channel:

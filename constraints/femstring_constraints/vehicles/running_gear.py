@@ -54,6 +54,7 @@ class Drawbar(fp.Part):
         return [fp.Claim(fp.to_point(self.body), self, "carry", self.member.at(self.travel))]
 
     def build(self, builder: fp.Builder) -> None:
+        builder.resists("rotation")  # Its direction is fixed in the ground.
         below = fp.Channel.sum(builder.marker(point).along(self.along) for point in self.rests)
         builder.constrain(builder.marker(self.body).along(self.along) - below / len(self.rests))
 

@@ -64,9 +64,11 @@ class Beam(fp.Member):
         moments = builder.strains(across.slots, curvature, fp.evaluate(self, "EI", at) * weights, lag=by_stiffness)
         ones = np.ones((len(across.slots), 4))
         if self.foundation:
+            builder.resists("translation", "rotation")
             bed = across.product(self.foundation * ones)
             builder.matrices(across.slots, stiffness=bed, damping=by_stiffness * bed)
         if self.axial_force:
+            builder.resists("rotation")
             geometric = across.slope.product(self.axial_force * ones)
             builder.matrices(across.slots, stiffness=geometric, damping=by_stiffness * geometric)
 

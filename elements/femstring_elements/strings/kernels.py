@@ -63,7 +63,8 @@ def axial_mass(
     """The mass of a span of length x₂, half on each end's axial freedom. p₀ is per length, and p₁ its gravity."""
     half = 0.5 * p[0] * x[2]
     for i in range(2):
-        r[i], M[i, i] = half * (a[i] - p[1]), half
+        r[i], M[i, i], C[i, i] = half * (a[i] - p[1]) + 0.5 * p[0] * v[2] * v[i], half, 0.5 * p[0] * v[2]
+        r[2] -= 0.5 * p[0] * (0.5 * v[i] * v[i] + p[1] * x[i])
         e[0] += 0.5 * half * v[i] * v[i]
         e[1] -= half * p[1] * x[i]
 

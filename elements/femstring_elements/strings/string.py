@@ -32,6 +32,7 @@ class String(fp.Member):
             raise self.fault("tension must be positive. Leave it out for a string that hangs.", "tension")
 
     def build(self, builder: fp.Builder) -> fp.Piece:
+        builder.resists("rotation")  # by its tension
         along, across = np.array([self.tangent, self.normal]) @ builder.gravity
         claims = builder.claims()
         fixed = [claim for claim in claims if isinstance(claim.point.where, float)]

@@ -8,7 +8,7 @@ import numpy as np
 from femstring import plugin as fp
 
 HERMITE = np.array([[1.0, 0, -3, 2], [0, 1, -2, 1], [0, 0, 3, -2], [0, 0, -1, 1]])
-QUADRATIC = np.array([[1.0, -3, 2], [0, 4, -4], [0, -1, 2]])
+NAMES = "slope", "shear", "shear gradient"
 
 
 class TimoshenkoBeam(fp.Member):
@@ -22,7 +22,7 @@ class TimoshenkoBeam(fp.Member):
     EI: float = fp.number("N*m**2", above=0)
     GA: float = fp.number("N", above=0)
     mass_per_length: float = fp.number("kg/m", above=0)
-    rotary_inertia: float = fp.number("kg*m", minimum=0, default=0.0)
+    rotary_inertia: float = fp.number("kg*m", above=0)
     elements: int | None = fp.integer(default=None)
     self_weight: bool = fp.flag(default=True)
 
@@ -35,13 +35,15 @@ class TimoshenkoBeam(fp.Member):
         across, shear, turn = _fields(builder, stations, fp.mesh(stations, builder.elements(self.elements, 40)))
         along, _ = fp.rigid_axis(builder, stations)
 
-        for field, modulus, points in ((turn.slope, self.EI, 2), (shear, self.GA, 3)):
+        for field, modulus, points in ((turn.slope, self.EI, 3), (shear, self.GA, 4)):
             builder.strains(field.slots, field.basis(fp.gauss(points)[0]), modulus * field.quadrature(points)[1])
-        builder.matrices(turn.slots, mass=turn.product(np.full((len(turn.slots), 3), self.rotary_inertia)))
+        builder.matrices(turn.slots, mass=turn.product(np.full((len(turn.slots), 4), self.rotary_inertia)))
         for field, direction in ((along, self.tangent), (across, self.normal)):
             density = np.full((len(field.slots), 4), self.mass_per_length)
             builder.matrices(field.slots, mass=field.product(density))
-            builder.weights(field.slots, field.integral(density) * np.dot(direction, builder.gravity) * self.self_weight)
+            builder.weights(
+                field.slots, field.integral(density) * np.dot(direction, builder.gravity) * self.self_weight
+            )
         if self.self_weight and abs(np.dot(self.normal, builder.gravity)) > 1e-12 * np.hypot(*builder.gravity):
             builder.releases_weight()
 
@@ -50,26 +52,33 @@ class TimoshenkoBeam(fp.Member):
             for _, travel in fp.travelling(claims):
                 for time in travel.curve.crossings(s, builder.time, builder.until):
                     builder.schedule(time, restart=True)
+        _pace(builder, self.extent, len(across.slots))
         return TimoshenkoPiece(builder, self, stations, along, across, shear, turn)
 
 
-def _fields(builder: fp.Builder, stations: fp.Floats, nodes: fp.Floats) -> tuple[fp.Field, fp.Field, fp.Field]:
-    """Cubic w, quadratic γ, and θ. Only at a station, where a force may act, can w' and γ jump.
+def _pace(builder: fp.Builder, length: float, count: int) -> None:
+    """Under a mass the beam bends sharply within one element, so the mass must take many steps to cross each."""
+    for claim, travel in fp.travelling(builder.claims()):
+        speed = max(map(abs, travel.curve.derivative().extent(builder.time, builder.until)))
+        if speed and claim.role != "load":
+            step = length / count**1.5 / speed
+            builder.pace(step / 2, coarse=2 * step, why="its travel over a beam that shears", part=claim.by)
 
-    Between stations the slope is continuous, as a travelling mass needs it to be.
-    """
+
+def _fields(builder: fp.Builder, stations: fp.Floats, nodes: fp.Floats) -> tuple[fp.Field, fp.Field, fp.Field]:
+    """w, γ and θ. The first two are Hermite's cubics. Only at a station, where a force may act, can w' and γ jump."""
     count, spans = len(nodes) - 1, len(stations) - 1
-    element = np.arange(count)[:, None]
-    span = np.searchsorted(stations, (nodes[:-1] + nodes[1:]) / 2)[:, None] - 1
-    w = builder.freedoms(count + 1, "across")[element + np.arange(2)]
-    slope = builder.freedoms(count + spans, "slope", rotation=True)[element + span + np.arange(2)]
-    gamma = builder.freedoms(2 * count + spans, "shear", rotation=True)[2 * element + span + np.arange(3)]
+    ends = np.arange(count)[:, None] + np.arange(2)
+    broken = ends + np.searchsorted(stations, (nodes[:-1] + nodes[1:]) / 2)[:, None] - 1
+    w = builder.freedoms(count + 1, "across")[ends]
+    slope, gamma, change = (builder.freedoms(count + spans, name, rotation=True)[broken] for name in NAMES)
     scales = np.ones((count, 4, 1))
     scales[:, 1, 0] = scales[:, 3, 0] = np.diff(nodes)
     across = fp.Field(nodes, np.stack([w, slope], axis=2).reshape(count, 4), HERMITE * scales)
-    shear = fp.Field(nodes, gamma, np.broadcast_to(QUADRATIC, (count, 3, 3)))
-    turn = fp.Field(nodes, np.hstack([across.slots, gamma]), np.hstack([across.slope.shapes, -shear.shapes]))
-    return across, shear, turn
+    scales[:, 1::2] /= stations[-1]  # So that the freedom, γ' times the length, is an angle too.
+    shear = fp.Field(nodes, np.stack([gamma, change], axis=2).reshape(count, 4), HERMITE * scales)
+    tilt = np.pad(across.slope.shapes, ((0, 0), (0, 0), (0, 1)))
+    return across, shear, fp.Field(nodes, np.hstack([across.slots, shear.slots]), np.hstack([tilt, -shear.shapes]))
 
 
 class TimoshenkoPiece(fp.StraightPiece):

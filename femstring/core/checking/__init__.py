@@ -19,11 +19,12 @@ def check_part(system: System, part: Part) -> None:
     Its kernels' tangents are held against finite differences, and their energies against their forces, in seeded
     random states. A rigid motion must not strain it, unless it `resists` that. What it declares must be true.
     """
-    parts = all_parts(system)
     part = system[part] if isinstance(part, str) else part
     if not isinstance(part, Part):
         raise ModelError(f"check_part: part must be a part, but is {part!r:.60}. Give one of the system's parts.")
-    if part not in parts:
+    if list(part.components()) != list(part.components()):
+        raise part.fault("its components() are new parts at each call. Make them once, in a functools.cached_property.")
+    if part not in all_parts(system):
         raise part.fault("it is not in the system. Add it with system.add(...).")
     with held_warnings():
         faults = dict(reversed(list(_faults(system, part))))
@@ -33,9 +34,7 @@ def check_part(system: System, part: Part) -> None:
 
 def _faults(system: System, part: Part) -> Iterator[tuple[object, str]]:
     """Each message comes with a key, and only the first with that key is shown."""
-    yield from (found := [(message, message) for message in declaration_faults(part)])
-    if any("components()" in message for _, message in found):
-        return
+    yield from ((message, message) for message in declaration_faults(part))
     for moving in (False, True):
         trial = Trial(system, part, moving)
         yield from ((message, message) for message in model_faults(trial))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -32,11 +33,14 @@ class Caller:
     def __init__(self, kernel: Kernel, p: Floats, n: int) -> None:
         self.kernel, self.p, self.n = kernel, p, n
         shapes = [(len(p),), *[(n,)] * 4, *[(n, n)] * 3, (5,)] if kernel.is_law else [(len(p),), (n,), (n,), (n, n)]
-        room = 2 * (n + 4) ** 2 + len(p)
-        self._memory = np.full((len(shapes), 3 * room), np.nan)
-        spans = [row[room : room + int(np.prod(shape))] for row, shape in zip(self._memory, shapes, strict=True)]
+        guard = 4 * n + 16
+        ends = np.cumsum([guard + math.prod(shape) for shape in shapes]).tolist()
+        self._memory = np.full(ends[-1] + guard, np.nan)
+        spans = [self._memory[end - math.prod(shape) : end] for end, shape in zip(ends, shapes, strict=True)]
         self._arrays = tuple(span.reshape(shape) for span, shape in zip(spans, shapes, strict=True))
-        self._used = sum(map(len, spans))
+        for span in spans:
+            span[:] = 0.0
+        self._inside, self._given = np.isfinite(self._memory), self._memory[: ends[3 if kernel.is_law else 1]]
 
     def law(self, state: Floats, tangent: bool = True, held: float = 0.0) -> tuple[Floats, Floats, Floats]:
         """r, (K, C, M) and the energies, for ``state`` = (x, v, a). The energies arrive as ``held``."""
@@ -54,6 +58,7 @@ class Caller:
     def _call(self, inputs: list[Any], outputs: list[Any]) -> Any:
         for array, values in zip(self._arrays, inputs + outputs, strict=True):
             array[...] = values
+        before = self._given.tobytes()
         if self.kernel.compiled:
             value = (_law if self.kernel.is_law else _shape)(self.kernel.address, self._arrays)
         else:
@@ -61,12 +66,12 @@ class Caller:
                 value = self.kernel.function(*self._arrays)
             except Exception as fault:
                 raise Misbehaves(f"raises {fault!r} at x = {inputs[1]}. Make it hold for every state") from fault
-        sizes = f"It is given {self.n} channels and {len(self.p)} parameters"
-        if not all(np.isfinite(array).all() for array in self._arrays):
+        if np.isfinite(self._memory).tobytes() != self._inside.tobytes():
+            sizes = f"It is given {self.n} channels and {len(self.p)} parameters: keep to those"
+            if np.isfinite(self._memory[self._inside]).all():
+                raise Misbehaves(f"writes beyond the end of an array. {sizes}")
             cause = f"gives a number that is not finite at x = {inputs[1]}, or reads beyond the end of an array"
-            raise Misbehaves(f"{cause}. {sizes}: keep to those, and guard its divisions and roots")
-        if np.count_nonzero(self._memory == self._memory) != self._used:
-            raise Misbehaves(f"writes beyond the end of an array. {sizes}: keep to those")
-        if any((array != values).any() for array, values in zip(self._arrays, inputs, strict=False)):
+            raise Misbehaves(f"{cause}. {sizes}, and guard its divisions and roots")
+        if self._given.tobytes() != before:
             raise Misbehaves("changes its parameters or its state. Leave them as they are: a kernel has no memory")
         return value

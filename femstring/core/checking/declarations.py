@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from collections.abc import Iterator
 
@@ -9,33 +10,29 @@ import numpy as np
 
 from femstring.core.checking.trial import Trial
 from femstring.core.description.parts import Centred, Member, Part
+from femstring.core.description.points import Point
 from femstring.core.engine import layout as L
 from femstring.core.errors import ModelError
 from femstring.core.model.pieces import Piece
 
-ROLES = ("support", "link", "mass", "load", "carry")
+ROLES = ("support", "link", "mass", "load", "carry", "run")
 MATRICES = {L.BY_M: "mass", L.BY_C: "damping", L.BY_K: "stiffness"}
 
 
 def declaration_faults(part: Part) -> Iterator[str]:
     """What shows without a model."""
-    for name, spec in part.specs.items():
-        if spec.is_declared is False:
-            remedy = "Declare it with number, pair, point or the like from femstring.plugin."
-            yield f"Its argument {name} is not declared, so it is not checked and takes no units. {remedy}"
-    if list(part.components()) != list(part.components()):
-        yield "Its components() are new parts at each call. Make them once, in a functools.cached_property."
+    for name in (field.name for field in dataclasses.fields(part) if "spec" not in field.metadata):
+        remedy = "Declare it with number, pair, point or the like from femstring.plugin."
+        yield f"Its argument {name} is not declared, so it is not checked and takes no units. {remedy}"
     for role in {claim.role for claim in part.claims()}.difference(ROLES):
         yield f"It claims a point in the role {role!r}. Use one of {', '.join(ROLES)}."
-    for word in set(part.resists()).difference(("translation", "rotation")):
-        yield f'Its resists() includes {word!r}. Use "translation" and "rotation".'
 
 
 def model_faults(trial: Trial) -> Iterator[str]:
     """What shows once it is built."""
     yield from _points(trial)
-    for constant in (one for one in trial.model.constants if one.part in trial.owners):
-        name, values = MATRICES[constant.kind], constant.values
+    for kind, _, values in trial.constants:
+        name = MATRICES[kind]
         if not np.isfinite(values).all():
             yield f"Its {name} matrices hold a number that is not finite. Check its divisions."
             continue
@@ -43,9 +40,9 @@ def model_faults(trial: Trial) -> Iterator[str]:
         scaled = values / np.maximum(root[:, :, None] * root[:, None, :], 1e-14 * abs(values).max())
         if abs(scaled - scaled.transpose(0, 2, 1)).max() > 1e-9:
             yield f"Its {name} matrices are not symmetric. Mend them, or state them as a law."
-        elif constant.kind != L.BY_K and np.linalg.eigvalsh(scaled).min() < -1e-9:
+        elif kind != L.BY_K and np.linalg.eigvalsh(scaled).min() < -1e-9:
             yield f"Its {name} matrices give some motion a negative {name}. Check their signs."
-    for strains in (one for one in trial.model.strain_sets if one.part in trial.owners):
+    for strains in trial.strain_sets:
         if not (np.isfinite(strains.rows).all() and (strains.modulus > 0).all() and strains.lag >= 0):
             yield "Its strains need finite rows, a positive modulus and no negative lag. Check their signs."
 
@@ -60,8 +57,8 @@ def _points(trial: Trial) -> Iterator[str]:
     if isinstance(part, Member):
         if not piece.is_member or type(piece).impose is Piece.impose:
             yield "A member's piece must set is_member and define impose. Derive it from StraightPiece, or do so."
-        for point, end in zip((part.start, part.end), part.ends, strict=True):
-            marker = piece.marker(point.where)  # type: ignore[union-attr]
+        for point, end in zip((Point(part, 0.0), Point(part, part.extent)), part.ends, strict=True):
+            marker = trial.markers[point]
             if marker and math.dist(marker.origin, end) > 1e-9 * model.reach:
                 yield f"The marker of {point} has its origin at {marker.origin}. Put it at {end}."
     for point in trial.asked:

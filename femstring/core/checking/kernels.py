@@ -13,7 +13,7 @@ from femstring.core.checking.trial import Trial
 from femstring.core.engine import layout as L
 
 STEPS = 10.0 ** -np.arange(1, 10)
-MOST_CALLS = 4  # How many of the elements or channels that share a kernel are tried in each state.
+MOST_CALLS = 3  # How many of the elements or channels that share a kernel are tried in each state.
 ROUND_OFF = 1e-15
 
 
@@ -33,6 +33,7 @@ def derivative(function: Callable[[float], Floats], scale: float, size: Floats) 
 
 def kernel_faults(trial: Trial) -> Iterator[tuple[object, str]]:
     model, machine = trial.model, trial.machine
+    bearing = {model.operations[slot].kernel for slot in trial.bearing}
     for _ in trial.states():
         uses: dict[object, list[tuple[Array, Floats]]] = {}
         for operation in (model.operations[slot] for slot in trial.derived):
@@ -51,12 +52,13 @@ def kernel_faults(trial: Trial) -> Iterator[tuple[object, str]]:
                     found = list(_law(caller, state, unknown) if caller.kernel.is_law else _shape(caller, state[0]))
                 except Misbehaves as fault:
                     found = [("behaviour", str(fault))]
+                found = [(key, message) for key, message in found if key != "H" or kernel in bearing]
                 yield from (((kernel, key), f"{name} {message}.") for key, message in found)
 
 
-def _shifted(values: Floats, index: object, step: float) -> Floats:
+def _shifted(values: Floats, index: int | tuple[int, int], step: float) -> Floats:
     moved = values.copy()
-    moved[index] += step  # type: ignore[index]
+    moved[index] += step
     return moved
 
 
@@ -82,7 +84,7 @@ def _shape(caller: Caller, x: Floats) -> Iterator[tuple[str, str]]:
     for j in range(n):
         for i, right in _mismatch(given[:, j], partial(moved, j), x[j], size).items():
             entry, meaning = (f"g[{j}]", "its value") if i == n else (f"H[{i}, {j}]", f"g[{i}]")
-            cause = f"sets {entry} = {given[i, j]:.6g} at x = {x}, but the derivative of {meaning} by x[{j}]"
+            cause = f"sets {entry} = {given[i, j] + 0.0:.6g} at x = {x}, but the derivative of {meaning} by x[{j}]"
             yield entry[0], f"{cause} is {right:.6g}. Mend one or the other"
 
 
@@ -98,7 +100,7 @@ def _law(caller: Caller, state: Floats, unknown: Array) -> Iterator[tuple[str, s
     for k, (matrix, variable) in enumerate(zip("KCM", "xva", strict=True)):
         for j in np.flatnonzero(unknown).tolist():
             for i, right in _mismatch(tangents[k, :, j], partial(moved, (k, j)), state[k, j], size).items():
-                cause = f"sets {matrix}[{i}, {j}] = {tangents[k, i, j]:.6g} {where}, but ∂r[{i}]/∂{variable}[{j}]"
+                cause = f"sets {matrix}[{i}, {j}] = {tangents[k, i, j] + 0.0:.6g} {where}, but ∂r[{i}]/∂{variable}[{j}]"
                 yield from [(matrix, f"{cause} is {right:.6g}. Mend one or the other")] * bool(unknown[i])
 
     bare, _, energies = caller.law(state, tangent=False)
@@ -111,7 +113,9 @@ def _law(caller: Caller, state: Floats, unknown: Array) -> Iterator[tuple[str, s
         yield "loss", f"dissipates a negative power, {e[2]:.6g}, {where}. Put power that it brings in into e[3]"
     if caller.kernel.linear:
         other = caller.law(np.where(unknown, -1.7 * state, state))[1]
-        if (abs(other - tangents) > 1e-9 * abs(tangents).max(axis=(1, 2), keepdims=True))[:, unknown][..., unknown].any():
+        if (abs(other - tangents) > 1e-9 * abs(tangents).max(axis=(1, 2), keepdims=True))[:, unknown][
+            ..., unknown
+        ].any():
             yield "linear", "is declared linear, but its tangents change with the state. Leave out linear=True"
     yield from _power(caller, state, r, e, size)
 

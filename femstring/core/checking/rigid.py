@@ -21,7 +21,10 @@ MOTIONS = {"a shift along x": (1, 0, 0), "a shift along y": (0, 1, 0), "a small 
 
 
 def rigid_faults(trial: Trial) -> Iterator[tuple[object, str]]:
-    resisted = {word for owner in trial.owners for word in owner.resists()}
+    resisted = {motion for owner, motion in trial.model.resisted if owner in trial.owners}
+    users = [*trial.owners, *(other for other in trial.part.uses() if other.implicit)]
+    if any(claim.role == "support" or claim.point.part is None for user in users for claim in user.claims()):
+        return
     for name, (dx, dy, turn) in MOTIONS.items():
         kind, size = "rotation" if turn else "translation", SMALL * trial.model.reach
         x = _freedoms(trial, complex(dx, dy) * size, turn * SMALL)
@@ -30,7 +33,7 @@ def rigid_faults(trial: Trial) -> Iterator[tuple[object, str]]:
         for point in _left_behind(trial, x, complex(dx, dy) * size, turn * SMALL):
             yield "points", f"Its point {point} does not follow {name} of it. Make its marker agree with impose."
         for what in () if kind in resisted else _strained(trial, x, turn * SMALL):
-            remedy = f'Check their signs, or if that is meant, have resists() include "{kind}".'
+            remedy = f'Check their signs, or if that is meant, call builder.resists("{kind}").'
             yield (kind, what), f"Its {what} resist {name} of the whole system. {remedy}"
 
 
@@ -66,6 +69,19 @@ def _freedoms(trial: Trial, shift: complex, angle: float) -> Floats | None:
                 piece.impose(start, "rotation", angle)
         except ModelError:
             return None
+    return _followed(trial, start)
+
+
+def _followed(trial: Trial, start: Start) -> Floats:
+    """Freedoms of its own that take no `Initial`, such as a sheave's turn, go where its constraints put them."""
+    machine, gaps = trial.machine, [row.gap for row in trial.rows]
+    inner = [slot for slot in machine.freedoms.tolist() if slot in trial.own and not start.x_given[slot]]
+    if inner and gaps:
+        from scipy.sparse.linalg import lsqr
+
+        trial.enter(0 * start.x)
+        gradients = machine.gradients(gaps)
+        start.x[inner] = lsqr(gradients[:, inner], -(gradients @ start.x), atol=1e-15, btol=1e-15, iter_lim=10_000)[0]
     return start.x
 
 
@@ -87,11 +103,11 @@ def _left_behind(trial: Trial, x: Floats, shift: complex, angle: float) -> Itera
 
 def _strained(trial: Trial, x: Floats, angle: float) -> Iterator[str]:
     """What the motion strains, beside a random motion of the same size. Forces already there may turn with it."""
-    model, rough = trial.model, trial.scatter(SMALL)
-    for strains in (one for one in model.strain_sets if one.part in trial.owners):
+    rough = trial.scatter(SMALL)
+    for strains in trial.strain_sets:
         yield from ["strains"] * _acts(strains.rows, x[strains.slots], rough[strains.slots])
-    for constant in (one for one in model.constants if one.part in trial.owners and one.kind == L.BY_K):
-        yield from ["stiffness matrices"] * _acts(constant.values, x[constant.slots], rough[constant.slots])
+    for kind, slots, values in trial.constants:
+        yield from ["stiffness matrices"] * (kind == L.BY_K and _acts(values, x[slots], rough[slots]))
     there, back, scattered, other = (_responses(trial, state) for state in (x, -x, rough, trial.scatter(SMALL)))
     for what in there:
         usual = np.maximum(abs(scattered[what] - back[what]), abs(other[what] - back[what])).max(initial=0.0)

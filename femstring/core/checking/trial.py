@@ -11,7 +11,6 @@ from femstring.core.description.parts import Member, Part
 from femstring.core.description.points import Point
 from femstring.core.description.system import System
 from femstring.core.model.building import build
-from femstring.core.model.pieces import Marker
 from femstring.core.model.records import Setting
 from femstring.core.solving.machine import Machine
 
@@ -19,7 +18,7 @@ INSTANT = 1e-6  # The length of the run that a moving model is built for: too sh
 
 
 class Trial:
-    """``owners`` are the part and its components, and ``markers`` its own points."""
+    """``owners`` are the part and its components, ``markers`` its own points, and ``asked`` those it may have used."""
 
     def __init__(self, system: System, part: Part, moving: bool) -> None:
         self.part, self.model = part, build(system, Setting(0.0, INSTANT * moving))
@@ -28,22 +27,26 @@ class Trial:
         for owner in self.owners:
             self.owners.extend(owner.components())
         self.piece = self.model.pieces[part]
+        self.asked = [point for point in self.model.markers if point.part in part.uses()]
         wheres = [None, *self.piece.named]
-        wheres += [0.0, part.extent, part.extent * 0.37] if isinstance(part, Member) and part.extent < np.inf else []
-        found = {Point(part, where): self.piece.marker(where) for where in wheres}
-        self.markers: dict[Point, Marker | None] = found
+        wheres += [0.0, 0.37 * min(part.extent, part.chord), part.extent] if isinstance(part, Member) else []
+        self.markers = {Point(part, where): self.piece.marker(where) for where in wheres}
         self.batches = [batch for batch in self.model.batches if batch.part in self.owners]
         self.rows = [row for row in self.model.rows if row.part in self.owners]
-        self.derived = self.model.needed(self._roots())
+        self.own = own = {int(slot) for block in self.model.blocks if block.part in self.owners for slot in block.slots}
+        self.constants = [constant for constant in self.model.constants if constant[1].flat[0] in own]
+        self.strain_sets = [strains for strains in self.model.strain_sets if strains.stresses.flat[0] in own]
+        self.bearing = set(self.model.needed(self._roots()))  # Those whose Hessians matter.
+        watched = [watch.slot for watch in self.model.watches if watch.part in self.owners]
+        self.derived = self.model.needed([*self.bearing, *watched, *(row.limit for row in self.rows)])
         self.machine = Machine(self.model, wanted=self.derived)
 
     def _roots(self) -> Iterator[int]:
         """The slots that the part's physics and points are stated in."""
         model = self.model
         yield from (slot for batch in self.batches for slot in np.unique(batch.inputs).tolist())
-        yield from (slot for row in self.rows for slot in (row.gap, row.limit))
+        yield from (row.gap for row in self.rows)
         yield from (slot for owner, *slots in model.applied if owner in self.owners for slot in slots)
-        yield from (watch.slot for watch in model.watches if watch.part in self.owners)
         others = [marker for point, marker in model.markers.items() if point.part in self.owners]
         yield from (slot for one in (*self.markers.values(), *others) if one for slot in (*one.x.terms, *one.y.terms))
 

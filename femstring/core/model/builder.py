@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -58,6 +58,7 @@ class Builder(Graph):
         self.paces: list[Pace] = []
         self.springs: list[tuple[Part, int]] = []
         self.released: list[Part] = []
+        self.resisted: list[tuple[Part, str]] = []
         self.histories: list[Part] = []
         self.starts_singular = False  # set by a member with a span of no length, whose accelerations are a limit
         self.markers: dict[Point, Marker] = {}
@@ -277,6 +278,13 @@ class Builder(Graph):
     def elastic(self, stretch: Channel) -> None:
         """Mark a spring's stretch, so that weight released onto it by accident can be caught."""
         self.springs.append((self.part, self.slot(stretch)))
+
+    def resists(self, *motions: Literal["translation", "rotation"]) -> None:
+        """Say that the part is meant to resist these rigid motions of the whole system, as a foundation does.
+
+        `check_part` refuses any other that it resists, unless it is a support or has a point on the ground.
+        """
+        self.resisted += [(self.part, motion) for motion in motions]
 
     def releases_weight(self) -> None:
         """Say that the member's own weight would set it vibrating from as built."""

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from femstring.core.description.arguments import Spec, Unfit
+from femstring.core.description.arguments import Spec
 from femstring.core.description.parts import Part
 from femstring.core.description.system import System
 from femstring.core.description.travel import Travel
@@ -134,7 +134,8 @@ def _parts(reader: AnalysisReader, tables: dict[str, dict[str, Any]]) -> list[Pa
                 elements += part.arguments.get("elements") or 0
                 if elements > MOST_ELEMENTS:
                     elements = 0
-                    raise Unfit(f"brings the model to over {MOST_ELEMENTS:,} elements, which is the limit. Use fewer")
+                    cause = f"this brings the model to over {MOST_ELEMENTS:,} elements, which is the limit. Use fewer"
+                    source.fault((*key, "elements"), cause)
     return parts
 
 
