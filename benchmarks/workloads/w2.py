@@ -44,7 +44,9 @@ def exudyn():
     mbs.AddObject(item.MassPoint2D(mass=1e-3, nodeNumber=wheel))
     body = mbs.AddNode(item.Node1D())
     mbs.AddObject(item.Mass1D(mass=MASS, nodeNumber=body))
-    mbs.AddObject(item.CoordinateConstraint(markerNumbers=[ground, coordinate(wheel, 0)], offset=SPEED, velocityLevel=True))
+    mbs.AddObject(
+        item.CoordinateConstraint(markerNumbers=[ground, coordinate(wheel, 0)], offset=SPEED, velocityLevel=True)
+    )
     ends = [coordinate(wheel, 1), coordinate(body, 0)]
     mbs.AddObject(item.CoordinateSpringDamper(markerNumbers=ends, stiffness=SPRING))
     mbs.AddLoad(item.LoadCoordinate(markerNumber=ends[0], load=-MASS * G))

@@ -37,11 +37,12 @@ class Route(fp.Way):
         first, *others = self.members
         slack = 1e-9 * sum(member.extent for member in self.members)
         gaps = [min(math.dist(end, place) for place in others[0].ends) for end in first.ends] if others else [1, 0]
-        place, begins, legs = first.ends[int(gaps[0] < gaps[1])], 0.0, []
+        place, begins = first.ends[int(gaps[0] < gaps[1])], 0.0
+        legs: list[tuple[fp.Member, float, int]] = []
         for member in self.members:
             gaps = [math.dist(place, end) for end in member.ends]
             if min(gaps) > slack:
-                cause = f"{member} starts {min(gaps):.3g} from the end of {legs[-1][0]}."  # type: ignore[has-type]
+                cause = f"{member} starts {min(gaps):.3g} from the end of {legs[-1][0]}."
                 raise self.fault(f"{cause} List members that meet, in order.", "members")
             legs.append((member, begins, 1 if gaps[0] <= gaps[1] else -1))
             place, begins = member.ends[int(gaps[0] <= gaps[1])], begins + member.extent

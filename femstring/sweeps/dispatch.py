@@ -29,8 +29,12 @@ def run_job(
     take: Callable[[Outcome], None],
     store: str | PathLike[str] | None,
     inputs: Callable[[], dict[str, str]],
+    first: int = 0,
 ) -> None:
-    """Give every case's outcome to ``take``: from ``store`` if it was made for these ``inputs``, else by running it."""
+    """Give every case's outcome to ``take``: from ``store`` if it was made for these ``inputs``, else by running it.
+
+    The store numbers the cases from ``first``, so that the jobs of one sweep can share it.
+    """
     done = np.zeros(math.prod(map(len, job.axes.values())), dtype=bool)
     kept = None
     if store is not None:
@@ -38,7 +42,7 @@ def run_job(
 
         kept = Store(store, inputs())
     try:
-        for outcome in kept.finished() if kept else ():
+        for outcome in kept.finished(first, done.size) if kept else ():
             done[outcome.case] = True
             take(outcome)
         count = int(done.sum())
@@ -47,7 +51,7 @@ def run_job(
         with Progress(title, done.size) as bar, closing(batches):
             for outcomes in batches:
                 if kept:
-                    kept.keep(outcomes)
+                    kept.keep(outcomes, first)
                 for outcome in outcomes:
                     take(outcome)
                 count += len(outcomes)

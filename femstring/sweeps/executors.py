@@ -65,6 +65,17 @@ class Cores(Executor):
             _spare[self._setting] = pool
 
 
+class Here(Executor):
+    """Runs each call at once, in this thread."""
+
+    _max_workers = 1
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(fn(*args, **kwargs))
+        return future
+
+
 def _user_files() -> list[tuple[str, int]]:
     paths = [getattr(module, "__file__", None) for name, module in list(sys.modules.items()) if is_users(name)]
     return [(path, os.stat(path).st_mtime_ns) for path in paths if path and os.path.exists(path)]

@@ -144,7 +144,8 @@ class _Table:
         for name, value in outcome.values.items():
             if value.dtype != self.kinds.get(name, object) or value.shape != self.columns[name].shape[1:]:
                 self._make_room(name, value)
-            self.columns[name][(outcome.case, *map(slice, value.shape))] = value if value.ndim else value.item()
+            place: Any = (outcome.case, *map(slice, value.shape))
+            self.columns[name][place] = value if value.ndim else value.item()
             self.filled[name] += value.size
         for name, labels in outcome.labels.items():
             first = self.labels.setdefault(name, labels)

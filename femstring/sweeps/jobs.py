@@ -83,7 +83,8 @@ def run_batch(job: Job | tuple[bytes, bytes], numbers: Sequence[int], patience: 
         _overhear_warnings()
     began, outcomes = time.perf_counter(), []
     for number in numbers:
-        _running.doubts = doubts = []
+        doubts: list[str] = []
+        _running.doubts = doubts
         try:
             outcome = Outcome.of(number, job.function(**job.case(number)))
         except (Exception, SystemExit) as fault:

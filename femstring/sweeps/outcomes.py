@@ -49,11 +49,11 @@ class Outcome:
                 raise TypeError(f"the function returned {name} = {value!r:.60}. Return numbers, arrays or text")
         return outcome
 
-    def encoded(self) -> tuple[int, str, bytes]:
-        """Its number, a JSON header, and the arrays' bytes."""
+    def encoded(self) -> tuple[str, bytes]:
+        """A JSON header, and the arrays' bytes."""
         layout = [[name, value.dtype.str, value.shape] for name, value in self.values.items()]
         header = json.dumps([layout, self.labels, self.doubts])
-        return self.case, header, b"".join(value.tobytes() for value in self.values.values())
+        return header, b"".join(value.tobytes() for value in self.values.values())
 
     @classmethod
     def decoded(cls, case: int, header: str, data: bytes) -> Outcome:

@@ -75,15 +75,16 @@ class Store:
         except (sqlite3.Error, ValueError, TypeError) as fault:
             raise self._fault(f"it is damaged, or is not a sweep's store ({fault}). Give another path.") from None
 
-    def finished(self) -> Iterator[Outcome]:
-        """The cases that it holds."""
+    def finished(self, first: int, count: int) -> Iterator[Outcome]:
+        """Those that it holds of the ``count`` cases that it numbers from ``first``."""
+        query = "SELECT number - :first, header, data FROM cases WHERE number >= :first AND number < :first + :count"
         with self._reading():
-            for row in self._file.execute("SELECT number, header, data FROM cases"):
+            for row in self._file.execute(query, {"first": first, "count": count}):
                 yield Outcome.decoded(*row)
 
-    def keep(self, outcomes: Iterable[Outcome]) -> None:
+    def keep(self, outcomes: Iterable[Outcome], first: int) -> None:
         """Add those that succeeded. A failed case is tried again by the next run."""
-        rows = [outcome.encoded() for outcome in outcomes if not outcome.failure]
+        rows = [(first + outcome.case, *outcome.encoded()) for outcome in outcomes if not outcome.failure]
         try:
             with self._file:
                 self._file.executemany("INSERT OR REPLACE INTO cases VALUES (?, ?, ?)", rows)

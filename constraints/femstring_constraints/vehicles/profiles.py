@@ -91,7 +91,7 @@ class Profile(Function):
     def _density(self, n: Floats) -> Floats:
         """G(n), in m² for each cycle/m."""
         if self.spectrum in _ISO:
-            return _ISO[self.spectrum] * (n / 0.1) ** -2
+            return np.asarray(_ISO[self.spectrum] * (n / 0.1) ** -2)
         square = (2 * math.pi * n) ** 2
         if self.spectrum in _GERMAN:
             return 2 * math.pi * _GERMAN[self.spectrum] * 0.8246**2 / ((square + 0.0206**2) * (square + 0.8246**2))
@@ -116,7 +116,7 @@ class Profile(Function):
         if not high - low < width * _MOST_PIECES:
             raise self.fault(f"{high - low:g} m of it is too much to hold. Shorten the run, or leave out short waves.")
         numbers = np.arange(math.floor(low / width) - 1, math.floor(high / width) + 2)
-        return Curve(numbers * width, self._pieces[numbers % len(self._pieces)], np.zeros(0))
+        return Curve(numbers.astype(float) * width, self._pieces[numbers % len(self._pieces)], np.zeros(0))
 
     @cached_property
     def curve(self) -> Curve:

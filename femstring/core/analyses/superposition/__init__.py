@@ -1,0 +1,1 @@
+"""Motion as a sum of modes."""
