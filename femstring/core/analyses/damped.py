@@ -39,18 +39,19 @@ class Damped:
         self.losses = free @ self.damping + sparse.diags_array(self.lags * pencil.energy.diagonal())
 
     def lowest(self, count: int) -> Roots:
-        """The ``count`` lowest modes that swing or are free. If there are too few, the slowest that creep fill in."""
+        """The ``count`` lowest modes that swing or are free. In a small system, the slowest that creep may fill in."""
         size = count + 8 + count // 2
         while True:
             values, basis = lowest_of(self.pencil, size)
-            roots = self._converge(values, basis, count)
+            roots = self._converge(values, basis, count, fill=len(values) < size)
             swinging = int((roots.eigenvalues.imag > 0).sum() + (roots.eigenvalues == 0).sum())
-            clear = swinging == count and np.abs(roots.eigenvalues).max() ** 2 < 0.8 * values[-1]
+            reach = np.abs(roots.eigenvalues).max(initial=0.0) ** 2
+            clear = reach < (0.8 if swinging == count else 0.1) * values[-1] and (swinging == count or self.lags.any())
             if clear or len(values) < size or size > 2 * count + 200:
                 return roots
             size *= 2
 
-    def _converge(self, values: Floats, undamped: Floats, count: int) -> Roots:
+    def _converge(self, values: Floats, undamped: Floats, count: int, *, fill: bool) -> Roots:
         free, elastic = undamped[:, values == 0][:, :count], np.sqrt(values[values > 0])
         if len(elastic):
             pace = math.sqrt(elastic[0] * elastic[min(count, len(elastic)) - 1])
@@ -60,7 +61,7 @@ class Damped:
         factors, basis = self.pencil.factors(-(pace**2)), undamped / np.sqrt(values + pace**2)
         nil = min(1e-6 * pace, 1e-2 * elastic.min(initial=math.inf)) if free.size else 0.0
         for _ in range(60):
-            roots, mixes, wanted = self._projected(basis, pace, nil, count - free.shape[1])
+            roots, mixes, wanted = self._projected(basis, pace, nil, count - free.shape[1], fill)
             shapes = basis @ mixes
             inertial = self.skew @ shapes + roots**2 * (self.mass @ shapes) + roots * (self.damping @ shapes)
             residuals = inertial + self.pencil.stiffness @ (shapes + roots * self.lags[:, None] * shapes)
@@ -78,7 +79,7 @@ class Damped:
         vectors = self._normalised(eigenvalues[order], np.hstack([free, responses[:, :wanted]])[:, order])
         return Roots(eigenvalues[order], vectors, -roots[wanted:].real)
 
-    def _projected(self, basis: Floats, pace: float, nil: float, count: int) -> tuple[Array, Array, int]:
+    def _projected(self, basis: Floats, pace: float, nil: float, count: int, fill: bool) -> tuple[Array, Array, int]:
         """The roots that are modes, then slower real ones; their mixtures of the basis; and how many are modes."""
         mass, losses, stiffness = (
             basis.T @ (a @ basis) for a in (self.mass, self.losses, self.pencil.energy + self.skew)
@@ -90,10 +91,14 @@ class Damped:
         finite = np.abs(inverses) > 1e-7
         roots, mixes = pace + pace / inverses[finite], mixes[:n, finite]
         roots = np.where(np.abs(roots.imag) < 1e-6 * np.abs(roots), roots.real, roots)
+        roots = np.where(np.abs(roots.real) < 1e-13 * np.abs(roots), 1j * roots.imag, roots)
         order = np.argsort(np.abs(roots), kind="stable")
         order = order[np.abs(roots[order]) > nil]
         swinging, creeping = order[roots[order].imag > 0][:count], order[roots[order].imag == 0]
-        modes, creeping = np.r_[swinging, creeping[: count - len(swinging)]], creeping[count - len(swinging) :]
+        if not fill:  # A lag τ crowds one real root for every freedom toward -1 / τ. They are the mesh's, not modes.
+            creeping = creeping[np.abs(roots[creeping]) * self.lags.max(initial=0.0) < 0.999]
+        lacking = (count - len(swinging)) * fill
+        modes, creeping = np.r_[swinging, creeping[:lacking]], creeping[lacking:]
         slower = creeping[np.abs(roots[creeping]) < np.abs(roots[modes]).max(initial=0)][: count + 8]
         return roots[np.r_[modes, slower]], mixes[:, np.r_[modes, slower]], len(modes)
 

@@ -118,6 +118,8 @@ def _loads(rest: Resting) -> Array:
         if abs(sum(terms)) > 1e-9 * sum(map(abs, terms)):
             cause = "they hold one motion at different amplitudes."
             raise ModelError(f"{parts_in(m, found)}: {cause} Drive them alike, remove one, or make one elastic.")
+    if len(lost := np.setdiff1d(loads.nonzero()[0], rest.linear.slots)):
+        raise ModelError(f"{m.name(lost)}: it is loaded, but has neither mass nor stiffness. Give it one of them.")
     return loads[rest.linear.slots].astype(complex)  # type: ignore[no-any-return]
 
 

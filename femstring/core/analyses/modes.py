@@ -84,7 +84,11 @@ def modes(
             return _solve(rest, count)
 
         result, available = refine_modes(solve, tolerance, system), 0
-    warn_if_fewer("modes", max(available, len(result.omega)), count)
+    if (found := len(result.omega)) < count and found < len(result._rest.undamped(count)[0]):
+        cause = f"count is {count}, but only {found} modes swing. The rest are damped too heavily, and only creep."
+        warn(f"modes: {cause} Ask for fewer, or lessen the damping.")
+    else:
+        warn_if_fewer("modes", max(available, found), count)
     return result
 
 
@@ -103,6 +107,9 @@ def _solve(rest: Resting, count: int) -> MeshModes:
         for root, vector in zip(found[0], found[1].T, strict=True):
             if root.real > 1e-7 * abs(root):
                 raise rest.instability(vector, f"flutters or diverges, at a rate of {root.real:.3g},")
+        if not len(found[0]):
+            cause = "every mode is damped too heavily to swing, so it has no frequencies."
+            raise ModelError(f"modes: {cause} Lessen the damping.")
     else:
         found = (np.zeros(0),)
     if not len(found[0]):

@@ -11,7 +11,7 @@ import numpy as np
 
 from femstring.core.analyses.eigen import MasslessInstability, Pencil, lowest_of
 from femstring.core.analyses.inertia import Undetermined
-from femstring.core.analyses.linearise import linearise
+from femstring.core.analyses.linearise import Linear, linearise
 from femstring.core.analyses.static import equilibrium
 from femstring.core.arrays import Array, Floats
 from femstring.core.description.system import System, all_parts
@@ -59,7 +59,7 @@ class Resting:
             self.machine = self._frozen(setting, state) if about.axis else self._again(setting, about, state)
         m, self.model = self.machine, self.machine.model
         m.rows.status[m.rubbing & ~m.closed()] = L.OPEN
-        self.linear = linearise(m)
+        self.linear = _without_idle(linearise(m))
         self.skew = self._skew()
         stiffness = self.linear.stiffness if self.skew is None else self.linear.stiffness - self.skew
         self.pencil = Pencil(stiffness, self.linear.mass, self.linear.is_freedom)
@@ -71,6 +71,8 @@ class Resting:
         try:
             return _reviewed(equilibrium(machine.model, floating=True))
         except ModelError as fault:
+            if "mechanism" in str(fault) and any(self.system.gravity):
+                raise ModelError(f"{fault} If it is meant to float freely, give gravity=0.") from None
             if fault.argument != "moving":
                 raise
             remedy = f"That is an argument of static: give its result to {self.analysis} as about."
@@ -123,6 +125,10 @@ class Resting:
         values, vectors = self._undamped[count]
         if len(values) and values[0] < 0:
             raise self.instability(vectors[:, 0], "is buckled or unstable")
+        stresses = vectors * ~self.linear.is_freedom[:, None]
+        strained = np.einsum("ij,ij->j", stresses, self.pencil.energy @ stresses)
+        for i in np.flatnonzero((strained > 1e6 * values) & (strained > 1e3 * self.pencil.floor)):
+            raise self.instability(vectors[:, i], "is on the point of buckling")  # Its strain costs it nothing.
         return values, vectors
 
     def movers(self, vector: Array) -> str:
@@ -131,7 +137,7 @@ class Resting:
 
     def instability(self, vector: Array, state: str) -> ModelError:
         remedy = "Lessen the compression or the load, or add stiffness or a support."
-        return ModelError(f"{self.movers(vector)}: the system {state} here, so small motions would grow. {remedy}")
+        return ModelError(f"{self.movers(vector)}: the system {state} here, so it has no lowest frequency. {remedy}")
 
     @contextmanager
     def naming_faults(self) -> Iterator[None]:
@@ -154,6 +160,16 @@ class Resting:
         for k in (m.one_sided & m.closed() & (force <= nil)).nonzero()[0]:
             cause = f"it carries no force, so any vibration would open it, but {self.analysis} keeps it closed."
             warn(f"{self.model.rows[k].part}: {cause} Load it, or use a Spring or a Link, which can also push.")
+
+
+def _without_idle(linear: Linear) -> Linear:
+    """A freedom that nothing at all acts on, such as the turning of a body with no inertia, stays put."""
+    matrices = linear.stiffness, linear.damping, linear.mass
+    used = ~linear.is_freedom | np.any([np.diff(matrix.indptr) for matrix in matrices], axis=0)
+    if used.all() or not used.any():
+        return linear
+    stiffness, damping, mass = (matrix[used][:, used] for matrix in matrices)
+    return Linear(stiffness, damping, mass, linear.is_freedom[used], linear.slots[used])
 
 
 def _reviewed(machine: Machine) -> Machine:

@@ -98,7 +98,7 @@ def rate_of(shapes: Array, factors: Array) -> Array:
 
 def warn_if_fewer(analysis: str, found: int, count: int, remedy: str = "") -> None:
     if found < count:
-        warn(f"{analysis}: count is {count}, but the system has only {found} modes. Ask for fewer{remedy}.")
+        warn(f"{analysis}: count is {count}, but the system has only {found}. Ask for fewer{remedy}.")
 
 
 def modal_assurance(shapes: Array, reference: Array, omega: Floats) -> Floats:
