@@ -17,6 +17,7 @@ from femstring.pictures.outlines import direction
 from femstring.pictures.reading import MOST_KINKS, Reader, in_plane
 
 STATIONS, COLUMNS = 101, 500
+_FRAME_NOTES = {"moment": "Moment, drawn on the side that it stretches", "tension": "Tension blue, compression red"}
 
 
 @dataclass(frozen=True)
@@ -130,17 +131,29 @@ class Along:
             places.append((np.interp(s, known, line), 1j * direction(np.interp(s, known, np.gradient(line, known)))))
         every = np.concatenate([line for line, _ in places])
         peak = max(abs(values).max() for parts in curves for _, values in parts) or 1.0
-        factor = 0.14 * max(np.ptp(every.real), np.ptp(every.imag)) / peak * (-1 if self.quantity == "moment" else 1)
+        size = max(np.ptp(every.real), np.ptp(every.imag))
+        height = min(0.14 * size, 0.35 * float(np.median([abs(line[-1] - line[0]) for line, _ in places])))
+        is_band = self.quantity == "tension"
+        factor = height / peak * {"moment": -1, "tension": 0.4}.get(self.quantity, 1)
         marks, wanted, unit = [], [], reader.unit(self.quantity)
         for parts, colour in zip(curves, colours, strict=True):
             for (line, normal), (_, values) in zip(places, parts, strict=True):
-                edge = line + factor * values * normal
-                marks.append(Mark(np.r_[edge, line[::-1]][None], Style(colour, 0.9, colour, 0.16, layer=1)))
-                wanted += [(abs(values[i]), Label(edge[i], amount(values[i], unit))) for i, _ in _extremes(values)]
-        largest = [label for size, label in sorted(wanted, key=lambda item: -item[0])[:10] if size > 0.02 * peak]
-        chart = on_structure(reader, marks, largest)
-        side = "on the side that it stretches" if self.quantity == "moment" else "positive to the left of each member"
-        return replace(chart, note=f"{self.quantity.replace('_', ' ').capitalize()}, drawn {side}")
+                pieces = [(values.clip(min=0), BLUE), (values.clip(max=0), RED)] if is_band else [(values, colour)]
+                for piece, shade in (one for one in pieces if one[0].any()):
+                    rise = factor * piece * normal
+                    outline = np.r_[line + rise, (line - is_band * rise)[::-1]]
+                    marks.append(Mark(outline[None], Style(shade, 0.8, shade, 0.35 if is_band else 0.16, layer=1)))
+                edge = line + factor * values * normal * (not is_band)
+                wanted += [(values[i], edge[i]) for i, _ in _extremes(values)]
+        chosen: list[tuple[float, complex]] = []
+        for value, place in sorted(wanted, key=lambda item: -abs(item[0])):
+            is_new = all(value * other < 0 or abs(place - there) > size / 6 for other, there in chosen)
+            chosen += [(value, place)] * bool(is_new and abs(value) > 0.02 * peak and len(chosen) < 10)
+        chart = on_structure(reader, marks, [Label(place, amount(value, unit)) for value, place in chosen])
+        name = self.quantity.replace("_", " ").capitalize()
+        return replace(
+            chart, note=_FRAME_NOTES.get(self.quantity, f"{name}, drawn positive to the left of each member")
+        )
 
 
 def _floor(curves: list[Floats]) -> Floats:
@@ -150,6 +163,10 @@ def _floor(curves: list[Floats]) -> Floats:
 
 def _extremes(values: Floats) -> list[tuple[int, int]]:
     """Where the greatest positive and the least negative value are, each with its sign, unless it is a trifle."""
+    if np.nanmax(values) - np.nanmin(values) <= 1e-6 * np.nanmax(abs(values)):  # Its middle stands for a constant.
+        return [(len(values) // 2, 1 if values[0] > 0 else -1)] * bool(
+            np.isfinite(values[len(values) // 2]) and values[0]
+        )
     found = [(int(np.nanargmax(sign * values)), sign) for sign in (1, -1)]
     return [(i, sign) for i, sign in found if sign * values[i] > 1e-3 * np.nanmax(abs(values))]
 

@@ -14,7 +14,7 @@ from femstring.core.description.points import Point
 from femstring.core.description.system import System
 from femstring.core.description.travel import Travel
 from femstring.pictures.built import AsBuilt
-from femstring.pictures.chart import BLUE, GREY, INK, RED, Chart, Label, Mark, amount, bounds, plain, round_down
+from femstring.pictures.chart import BLUE, GREY, INK, RED, Chart, Label, Mark, Style, amount, bounds, plain, round_down
 from femstring.pictures.lettering import lettered
 from femstring.pictures.outlines import arrow
 from femstring.pictures.reading import Reader, in_plane
@@ -214,4 +214,6 @@ def on_structure(reader: Reader, marks: list[Mark], wanted: list[Label]) -> Char
     """Diagrams, drawn over the structure as built."""
     symbols = Symbols(Pose(Survey(reader, _FIRST, 31), _FIRST, np.zeros(1)))
     symbols.marks = [mark for mark in symbols.marks if mark.style.colour != RED]  # Loads would hide the diagrams.
+    thin = Style(INK, 1.0 if len(reader.members) > 12 else 1.8, layer=4)
+    symbols.marks = [replace(mark, style=thin) if mark.style.colour == BLUE else mark for mark in symbols.marks]
     return _framed(symbols, marks, wanted, [], True)

@@ -146,7 +146,7 @@ class Symbols:
 
     def draw_member(self, *_: Array) -> None:
         line = self.pose.line(self.part)
-        style = BEAM if self.part.arguments.get("EI") else STRING
+        style = BEAM if self.part.arguments.get("EI") and len(self.survey.lines) <= 40 else STRING
         self.add(style if self.survey.lines[self.part].is_known else replace(style, colour=PALE), line)
         self.anchors[self.part] = complex(line[0, round(0.4 * line.shape[1])])
         if self.part.arguments.get("foundation"):

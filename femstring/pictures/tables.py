@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 
 from femstring.core.description.arguments import brief
-from femstring.core.description.parts import Part
+from femstring.core.description.parts import Part, Way
 from femstring.core.description.points import Point
 from femstring.core.description.system import System
 from femstring.core.errors import ModelError
 from femstring.files.models.writing import Names
 from femstring.files.results.series import label_of, peaks_of, series_of, targets_of
 from femstring.pictures.chart import plain, pretty
-from femstring.pictures.pages import table
+from femstring.pictures.pages import table, tag
 from femstring.pictures.reading import Reader, shortened
 
+MOST_TARGETS = 40
 _RARELY_WANTED = ("position", "angular_velocity", "angular_acceleration", "run_lengths", "run_rates")
 
 
@@ -59,7 +60,11 @@ def modes_table(reader: Reader, most: int) -> str:
 def peaks_table(reader: Reader, most: int) -> str:
     """The values of one state, or the extremes over time or frequency, leaving out what is zero but for round-off."""
     result = reader.result
-    targets = list(reader.record or reader.names.written)[:most]
+    targets = list(reader.record or reader.names.written)
+    note = tag("p", f"Of {len(targets)} points and parts, {MOST_TARGETS} are shown.") * (len(targets) > MOST_TARGETS)
+    if note and not reader.record:  # Bodies, supports and loads come before members, and members before their joints.
+        targets.sort(key=lambda part: isinstance(part, Way) + 2 * (isinstance(part, Part) and len(part.uses()) > 1))
+    targets = targets[:MOST_TARGETS]
     series = series_of(result, targets, reader.names, strict=False)
     points = [item for item in targets_of(result, targets, reader.names) if isinstance(item, Point)]
     fixed = {label_of(at, reader.names.of | reader.names.hidden) for at in points if isinstance(at.where, float)}
@@ -72,12 +77,16 @@ def peaks_table(reader: Reader, most: int) -> str:
     for peak in peaks:
         least, greatest = (value * (abs(value) > 1e-9 * largest[peak.unit]) for value in (peak.least, peak.greatest))
         if (least or greatest) and not (peak.quantity == "station" and peak.target in fixed):
-            what = shortened(peak.target), f"{peak.quantity.replace('_', ' ')} {peak.component}".strip(), pretty(peak.unit)
+            what = (
+                shortened(peak.target),
+                f"{peak.quantity.replace('_', ' ')} {peak.component}".strip(),
+                pretty(peak.unit),
+            )
             rows.append((*what, least, float(axis[peak.least_row]), greatest, float(axis[peak.greatest_row])))
     if result.axis is None:
-        return table(("of", "quantity", "unit", "value"), [row[:4] for row in rows], most)
+        return table(("of", "quantity", "unit", "value"), [row[:4] for row in rows], most) + note
     at, size = ("at [Hz]", " amplitude") if reader.is_linear else ("at t [s]", "")
-    return table(("of", "quantity", "unit", f"least{size}", at, f"greatest{size}", at), rows, most)
+    return table(("of", "quantity", "unit", f"least{size}", at, f"greatest{size}", at), rows, most) + note
 
 
 def events_table(reader: Reader, most: int) -> str:
