@@ -24,7 +24,7 @@ from femstring.files.results.series import SIDED, SIDES, both_sides, extent_of, 
 from femstring.pictures.chart import plain, pretty
 
 MOST_KINKS = 24  # With more riders than this on a member, the stations alone show its shape well enough.
-BATCH = 200_000  # Stations times rows that are read at once.
+BATCH = 1_000_000  # Stations times rows that are read at once.
 
 
 class Reader:

@@ -7,10 +7,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pint
 import pytest
+from matplotlib.colors import to_hex
 from pictures.scenes import AWKWARD, EI, LOAD, SPAN, crossing, curves, machine, oscillator, places, span, words
 
 import femstring as fs
-from femstring.pictures.chart import BLUE, Chart, Style, curve
+from femstring.pictures.chart import BLUE, RED, Chart, Style, curve
 from femstring.pictures.svg import svg_of
 
 DIAGRAM = Style(BLUE, 1.6)
@@ -76,6 +77,17 @@ def test_a_frame_has_its_moments_on_the_stretched_side(is_reversed):
     assert beside[:, 0].max() < 1e-9 and beside[:, 0].min() < -0.1
     assert above[:, 1].min() > 3 - 1e-9 and above[:, 1].max() - 3 == pytest.approx(-beside[:, 0].min())
     assert "−1 kN·m" in words(ax)
+
+
+def test_a_truss_shows_tension_and_compression_apart():
+    system = fs.System(gravity=0)
+    tie, strut = (system.add(fs.Beam((0, y), (4, 0), EI=1e5, EA=1e9, mass_per_length=1)) for y in (3, 0))
+    for part in (fs.Pin(tie.start), fs.Pin(strut.start), fs.Hinge(tie.end, strut.end)):
+        system.add(part)
+    system.add(fs.Force(tie.end, force=(0, -3000)))
+    ax = fs.static(system).plot(quantity="tension")
+    tops = {to_hex(band.get_edgecolor()[0]): band.get_paths()[0].vertices[:, 1].max() for band in ax.collections}
+    assert tops[BLUE] > 3 and 0 < tops[RED] < 0.5 and {"5 kN", "−4 kN"} <= set(words(ax))
 
 
 def test_the_envelope_under_a_slow_force_is_the_static_one():

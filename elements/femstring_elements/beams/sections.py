@@ -40,6 +40,11 @@ def _quadrature(cut: fp.Floats) -> tuple[fp.Floats, fp.Floats, fp.Floats]:
     return past * cut + width * at, weights * width, past
 
 
+def _at(values: fp.Floats, rows: fp.Ints) -> fp.Floats:
+    """Some samples of what may be one number for all."""
+    return values if len(values) == 1 else values[rows]
+
+
 class BeamPiece(fp.StraightPiece):
     def __init__(
         self,
@@ -112,11 +117,14 @@ class BeamPiece(fp.StraightPiece):
         return left, h, np.clip((place - left) / h, 0, 1), abs(place / self.beam.extent - 0.5) <= 0.5 + 1e-12
 
     def _point_loads(self, travels: Any, left: Any, h: Any, s: fp.Series, side: str | None) -> Any:
-        """For each travelling load: whether it is in the element, its ξ, and whether it is past the section."""
+        """For each travelling load: the samples with it in the element, its ξ then, and if it is past the section."""
+        slack = 1e-12 * self.beam.extent
         for travel in travels:
-            xi, gap = (travel.x - left) / h, (travel.x - s.x) / self.beam.extent
-            past = np.where(abs(gap) <= 1e-12, {"before": 1.0, "after": 0.0, None: 0.5}[side], gap > 0)
-            yield (xi >= -1e-12 * self.beam.extent / h) & (xi <= 1 + 1e-12 * self.beam.extent / h), xi, past
+            rows = np.flatnonzero((travel.x >= left - slack) & (travel.x <= left + h + slack))
+            place = travel.x[rows]
+            gap = place - s.x[rows]
+            past = np.where(abs(gap) <= slack, {"before": 1.0, "after": 0.0, None: 0.5}[side], gap > 0)
+            yield rows, (place - _at(left, rows)) / _at(h, rows), past
 
     def _bending(self, place: fp.Channel, side: str | None, quantity: str) -> fp.Reading:
         field, beam, shear = self.across, self.beam, quantity == "shear"
@@ -140,9 +148,9 @@ class BeamPiece(fp.StraightPiece):
             if shear and beam.axial_force:
                 value = value + beam.axial_force * self._tilt(cut, h, nodal)
             loads = self._point_loads(travels, left, h, s, side)
-            for (inside, xi, past), force, couple in zip(loads, forces, couples, strict=True):
-                value = value + inside * force.x * _influence(shear, cut, xi, h, past)
-                value = value + inside * couple.x * _influence(shear, cut, xi, h, past, True)
+            for (rows, xi, past), force, couple in zip(loads, forces, couples, strict=True):
+                there = shear, _at(cut, rows), xi, _at(h, rows), past
+                value[rows] += force.x[rows] * _influence(*there) + couple.x[rows] * _influence(*there, True)
             return value * on  # type: ignore[no-any-return]
 
         return fp.Reading(inputs, combine)
@@ -165,8 +173,8 @@ class BeamPiece(fp.StraightPiece):
             basis = [np.polynomial.polynomial.polyval(xi, terms) for terms in field.shapes[0]]
             v, a = (sum(n * q[k] for n, q in zip(basis, nodal, strict=True)) for k in (1, 2))
             value = value + (weights * h * (past - xi) * self._spread(0, left + xi * h, histories, a, v)).sum(axis=0)
-            for (inside, xi, past), force in zip(self._point_loads(travels, left, h, s, side), forces, strict=True):
-                value = value + inside * force.x * (past - xi)
+            for (rows, xi, past), force in zip(self._point_loads(travels, left, h, s, side), forces, strict=True):
+                value[rows] += force.x[rows] * (past - xi)
             return value * on  # type: ignore[no-any-return]
 
         return fp.Reading(inputs, combine)

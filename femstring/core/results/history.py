@@ -57,13 +57,16 @@ class History:
         return x, self.v[samples].take(rated, axis=1) * moves, self.a[samples].take(rated, axis=1) * moves
 
     def series(self, channels: Sequence[Scalar]) -> list[Series]:
-        """Each channel's value, rate and acceleration at each sample."""
-        sums = [ZERO + channel for channel in channels]
+        """Each channel's value, rate and acceleration at each sample. Equal channels share their arrays."""
+        every = [ZERO + channel for channel in channels]
+        keys = [(channel.constant, *channel.terms.items()) for channel in every]
+        sums = list((distinct := dict(zip(keys, every, strict=True))).values())
         slots = {slot for channel in sums for slot in channel.terms}
         kept = [slot for slot in slots if self.has(slot)]
         derived = [slot for slot in slots if not self.has(slot) and slot in self.model.operations]
         self._require(slots.difference(kept, derived))
-        found = dict(zip(kept, np.stack(self.gather(np.array(kept, int), slice(None))).transpose(2, 0, 1), strict=True))
+        gathered = [one.T for one in self.gather(np.array(kept, int), slice(None))]
+        found = dict(zip(kept, np.stack(gathered, 1, np.empty((len(kept), 3, len(self)))), strict=True))
         found.update(zip(derived, self._derive(derived), strict=True))
         totals = np.zeros((len(sums), 3, len(self)))
         for total, channel in zip(totals, sums, strict=True):
@@ -71,7 +74,8 @@ class History:
             for slot, weight in channel.terms.items():
                 if slot in found:
                     total += weight * found[slot]
-        return [Series(*total) for total in totals]
+        totals.flags.writeable = False
+        return list(map(dict(zip(distinct, (Series(*total) for total in totals), strict=True)).__getitem__, keys))
 
     def _require(self, missing: set[int]) -> None:
         """The force through a channel that only a question made is zero. Anything else must have been kept."""
