@@ -18,9 +18,9 @@ def unit(part: fp.Part, name: str) -> fp.Pair:
     return x / length, y / length
 
 
-def reaction(builder: fp.Builder, gap: fp.Channel, imposed: float = 0.0) -> fp.Channel:
+def reaction(builder: fp.Builder, gap: fp.Channel, imposed: float = 0.0, *, driven: bool = False) -> fp.Channel:
     """Hold ``gap`` at ``imposed``, and return the force that this exerts along it. What can't move needs no holding."""
-    return fp.ZERO if gap.is_constant else -builder.constrain(gap, imposed=imposed)
+    return fp.ZERO if gap.is_constant else -builder.constrain(gap, imposed=imposed, driven=driven)
 
 
 def refuse_ground(part: fp.Part, point: fp.PointLike) -> None:

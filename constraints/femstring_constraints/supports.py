@@ -95,7 +95,7 @@ class Drive(Support):
                 cause = "so its speed jumps at every row, and accelerations and forces leave those jolts out."
                 fp.warn(f'{self}: {name} is a long {given.kind} table, {cause} Give the table kind="cubic".')
             if callable(given):
-                forces.append(reaction(builder, move - builder.function(name)))
+                forces.append(reaction(builder, move - builder.function(name), driven=True))
             else:
-                forces.append(fp.ZERO if given is None else reaction(builder, move, given))
+                forces.append(fp.ZERO if given is None else reaction(builder, move, given, driven=True))
         return exerts(*forces)

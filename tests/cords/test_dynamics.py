@@ -243,6 +243,6 @@ def test_an_overhead_crane_balances_its_energy():
     load = system.add(fs.PointMass(mass=10_000, position=(3, -8)))
     upper, lower = fs.Pulley(trolley, efficiency=0.98), fs.Pulley(load, efficiency=0.98)
     system.add(fs.Cord([trolley, lower, upper, lower, trolley], payout=fs.Polynomial([0, 0, -0.1])))
-    result = fs.transient(system, duration=6, step=2e-3, initial=fs.Initial())
+    result = fs.transient(system, duration=6, step=2e-3, initial=fs.static(system, moving={load: (0, 1)}))
     assert np.hypot(*(result.position(load) - result.position(trolley))[-1]) == approx(8 - 0.9)
     assert imbalance(result) < 1e-4

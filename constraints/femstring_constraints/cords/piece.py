@@ -3,6 +3,9 @@
 Runs that ideal pulleys join share one tension, and make one segment. A sheave with inertia, losses or friction parts
 two segments, and has a freedom: the length of cord that has passed it. Each segment is one constraint, that its path
 is no longer than the cord in it, and the multiplier of that is its tension.
+
+Losses and friction keep the ratio of two tensions finite, so segments with no inertia between them go slack together.
+They make one reach, whose slack is a freedom that they share and that can't be negative.
 """
 
 from __future__ import annotations
@@ -18,21 +21,25 @@ import numpy as np
 from femstring import plugin as fp
 from femstring_constraints.cords.pulley import Pulley
 from femstring_constraints.cords.reeving import Reeving
-from femstring_constraints.cords.runs import Run
+from femstring_constraints.cords.runs import TOUCHING, Run
 
 if TYPE_CHECKING:
     from femstring_constraints.cords.cord import Cord
 
 SLACK = 1e-9  # of the length: this much slack is no round-off
+GIVE = 1e-6  # of an elastic reach's flexibility lies in its slack, so that taking that up is no rigid impact
+ONE_SIDED: dict[str, Any] = {"one_sided": True, "events": ("slack", "taut"), "remedy": "EA"}
+HALF_TURNED = 3.0  # Only a run in time can count the turns beyond this.
 FAR_TURNED = 2.5  # A run that has turned this far is built anew, to count its angle from there.
 
 
 @fp.shape
 def _power(p: fp.Floats, x: fp.Floats, g: fp.Floats, H: fp.Floats) -> float:
-    """(1 + x / p₀) ^ p₁."""
-    base = max(p[0] + x[0], 1e-9 * p[0])
-    value = (base / p[0]) ** p[1]
-    g[0], H[0, 0] = p[1] * value / base, p[1] * (p[1] - 1) * value / (base * base)
+    """(1 + x / p₀) ^ p₁, rounded off where that base is within 10⁻⁵ of zero."""
+    base = p[0] + x[0]
+    square = base * base + 1e-10 * p[0] * p[0]
+    value = (square / (p[0] * p[0] * (1 + 1e-10))) ** (p[1] / 2)
+    g[0], H[0, 0] = p[1] * value * base / square, p[1] * value * (1 + (p[1] - 2) * base * base / square) / square
     return float(value)
 
 
@@ -92,8 +99,15 @@ class CordPiece(fp.Piece):
                 self.passed[i] = builder.freedom(f"length passed over {pulley}")
         self.passed[len(self.runs)] = fp.ZERO
         self.segments: list[Segment] = []
-        for first, last in pairwise(self.passed):
-            self.segments += [self._segment(first, last)] * (last - first)
+        if cord.EA is None and builder.is_prescribed(fp.Channel.sum(run.uptake for run in self.runs)):
+            cause = "nothing on its path is free to move, so its tension can't be found."
+            raise cord.fault(f"{cause} Tie it to a body or a member, or give EA.", "path")
+        places = [0]
+        for i in list(self.passed)[1:]:
+            places.append(i)
+            if (pulley := reeving.pulleys[i]) is None or pulley.inertia:
+                self._reach(places)
+                places = [i]
         for i, pulley in enumerate(reeving.pulleys):
             if pulley is not None:
                 builder.shared.setdefault(("sheaves", pulley), []).append(Sheave(self, i, pulley))
@@ -110,30 +124,48 @@ class CordPiece(fp.Piece):
         """Whether it matters how many times run i has gone round."""
         return any(self.reeving.senses[i : i + 2])
 
-    def _segment(self, first: int, last: int) -> Segment:
-        builder, cord, runs, arcs = self.builder, self.cord, self.runs[first:last], self.arcs[first : last + 1]
-        built = math.fsum([*(run.built for run in runs), *arcs, -arcs[0] / 2, -arcs[-1] / 2])
-        uptake, gained = fp.Channel.sum(run.uptake for run in runs), self.passed[first] - self.passed[last]
-        surplus = built * (self.length - self.built) / self.built
+    def _built(self, first: int, last: int) -> float:
+        """The length of the path between two of its points, as built, to the middle of each wrap."""
+        arcs = self.arcs[first : last + 1]
+        return math.fsum([*(run.built for run in self.runs[first:last]), *arcs, -arcs[0] / 2, -arcs[-1] / 2])
+
+    def _reach(self, places: list[int]) -> None:
+        """The segments between ``places``, which go slack together since no sheave among them has inertia."""
+        builder, cord, whole = self.builder, self.cord, self._built(places[0], places[-1])
+        is_split, slack = len(places) > 2, fp.ZERO
+        if is_split:
+            spare = whole * (self.length / self.built - 1)
+            spare += float(fp.evaluate(cord, "payout", 0.0)) if cord.payout is not None and not places[0] else 0.0
+            slack = builder.freedom("slack") + (spare if cord.EA is None else max(spare, 0.0))
+        for first, last in pairwise(places):
+            built = self._built(first, last)
+            self.segments += [self._segment(first, last, built, slack * (built / whole))] * (last - first)
+        if is_split:
+            stiffness = cord.EA and cord.EA / (GIVE * whole * self.length / self.built)
+            builder.constrain(-slack, stiffness=stiffness, **ONE_SIDED)
+        if not cord.slack:
+            message = "it would have to push, but has slack=False. Let it go slack, or use a Link."
+            stretch = -slack if is_split else self.segments[-1].stretch
+            builder.watch(stretch + SLACK * self.length, "slack", error=True, message=message)
+
+    def _segment(self, first: int, last: int, built: float, slack: fp.Channel) -> Segment:
+        """``slack`` is its share of the slack of its reach, or zero if it is a reach by itself."""
+        builder, cord, is_alone = self.builder, self.cord, slack.is_constant
+        uptake = fp.Channel.sum(run.uptake for run in self.runs[first:last])
+        gained, surplus = self.passed[first] - self.passed[last], built * (self.length - self.built) / self.built
         stretch, material = uptake - gained - surplus, built + surplus
         if gained.is_constant and (material := material + gained.constant) <= 0:
             raise cord.fault(f"payout takes in more than its whole length of {self.length:g}. Take in less.", "payout")
-        gap, scale, stiffness, damping = stretch, fp.ZERO + 1.0, None, 0.0
+        gap, scale, stiffness, damping = stretch + slack, fp.ZERO + 1.0, None, 0.0
         if cord.EA is not None:
             # The energy is EA stretch² / 2 m, with m the unstretched length in the segment now.
-            stiffness, damping = cord.EA / material, cord.damping * self.length / material
+            stiffness = cord.EA / material / (1 if is_alone else 1 - GIVE)
+            damping = cord.damping * self.length / material
             if not gained.is_constant:
                 scale = builder.map(_power, [gained], (material, -0.5))
-                gap = fp.product(builder, stretch, scale)
-        elif builder.is_prescribed(gap):
-            cause = "nothing on its path is free to move, so its tension can't be found."
-            raise cord.fault(f"{cause} Tie it to a body or a member, or give EA.", "path")
-        force = builder.constrain(
-            gap, stiffness=stiffness, damping=damping, one_sided=True, events=("slack", "taut"), remedy="EA"
-        )
-        if not cord.slack:
-            message = "it would have to push, but has slack=False. Let it go slack, or use a Link."
-            builder.watch(stretch + SLACK * self.length, "slack", error=True, message=message)
+                gap = fp.product(builder, gap, scale)
+        options = {"driven": cord.payout is not None and not first, **(ONE_SIDED if is_alone else {})}
+        force = builder.constrain(gap, stiffness=stiffness, damping=damping, **options)
         return Segment(first, built, uptake, self.passed[first], stretch, fp.product(builder, force, scale))
 
     def wrap(self, i: int) -> fp.Channel:
@@ -146,9 +178,16 @@ class CordPiece(fp.Piece):
             kind = "collision" if sizes[i] and sizes[i + 1] else "arrival"
             # In a run this is an ordinary end. At rest it is a fault, which needs words.
             message = None if builder.moving else f"run {i + 1} is drawn in to nothing. Shorten the motion or the load."
-            builder.watch(run.clearance(), kind, terminal=True, message=message)
-            if run.swings and self._winds(i) and builder.moving:
-                builder.watch(FAR_TURNED - fp.magnitude(builder, run.turn - run.turned), None, rebuild=True)
+            # Elastic cord that is drawn out of a segment leaves it ever stiffer, so it stops just short.
+            drains = self.cord.EA is not None and not run.swings and any(one.terms for one in self.passed.values())
+            builder.watch(run.clearance() - TOUCHING * run.built * drains, kind, terminal=True, message=message)
+            if run.swings and self._winds(i):
+                turned = fp.magnitude(builder, run.turn - run.turned)
+                if builder.moving:
+                    builder.watch(FAR_TURNED - turned, None, rebuild=True)
+                else:
+                    message = f"run {i + 1} turns by half a turn from as built. Build it nearer to that position."
+                    builder.watch(HALF_TURNED - turned, "half a turn", terminal=True, message=message)
             if sizes[i] and (run.swings or self.runs[i - 1].swings):
                 message = f"it comes off {self.path[i]}, and is not followed further. Give that pulley no radius."
                 angle = self.wrap(i) * self.reeving.senses[i] + self.whole_turns[i]
@@ -162,7 +201,8 @@ class CordPiece(fp.Piece):
 
     def reading(self, quantity: str, where: Any, side: str | None) -> fp.Reading | None:
         if where is None and quantity == "tension":
-            return fp.Reading.vector(*(segment.tension for segment in self.segments))
+            tensions = fp.Reading.vector(*(segment.tension for segment in self.segments))
+            return fp.Reading.joined([tensions], lambda values: np.maximum(values, 0.0))  # Slack leaves round-off.
         if where is None and quantity in ("run_lengths", "run_rates"):
             return fp.Reading.vector(*(run.length for run in self.runs), order=quantity == "run_rates")
         return None

@@ -81,6 +81,13 @@ def _balance(m: Matrix) -> None:
         for p in range(m.start[j], m.start[j + 1]):
             if m.index[p] == j and not 0.0 <= m.entry[p] <= 1e-11 * greatest:
                 scale[j] = (1.0 if m.entry[p] > 0 else RELUCTANCE) / math.sqrt(abs(m.entry[p]))
+    for j in range(n):  # Nor does a diagonal count that is nothing beside its coupling to another, as in a slack cord.
+        new[j] = scale[j]
+        for p in range(m.start[j], m.start[j + 1]):
+            if abs(m.entry[p]) * scale[m.index[p]] * scale[j] > 1e8:
+                new[j] = 0.0
+    for j in range(n):
+        scale[j] = new[j]
     for sweep in range(7):
         for j in range(n):
             most = 0.0

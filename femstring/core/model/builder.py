@@ -233,6 +233,7 @@ class Builder(Graph):
         ``remedy`` the argument that would soften an impact. ``imposed`` is a constant to hold it at instead, which
         counts as a load. Redundant rigid constraints share their load as springs of flexibility ``share`` would.
         With ``fit``, it is closed only after a tension of that size has pulled the structure across it into shape.
+        If ``driven``, a winch or a drive sets it, so it may make the motion that static's ``moving`` speaks of.
         """
         force = int(self._take(1, "force", 0.0)[0])
         kind = L.ONE_SIDED if one_sided else L.TWO_SIDED

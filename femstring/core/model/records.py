@@ -100,6 +100,7 @@ class Row:
     share: float = 0.0
     fit: float = 0.0
     held: bool = False
+    driven: bool = False
     events: tuple[str, str] = ("lift_off", "contact")
     remedy: str = "stiffness"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from femstring.core.arrays import Array, Pair
+from femstring.core.arrays import Array, Floats, Pair
 from femstring.core.description.arguments import checked, to_pair
 from femstring.core.description.points import Point, to_point
 from femstring.core.description.system import System
@@ -43,26 +43,37 @@ def set_senses(machine: Machine, moving: dict[Point, Pair], slots: list[int]) ->
     """Set sliding the frictions that the given motion makes slide, and return which they are.
 
     The motion is the least that suits the constraints, with holds let go, cords taut and members stiff.
+    Winches and drives are let go too, if it takes that.
     """
     m, rows = machine, machine.model.rows
     if not moving or not m.rubbing.any():
         return np.zeros(len(rows), bool)
+    kept = [row for row in rows if row.kind != L.FRICTION and not row.held]
+    for chosen in (kept, [row for row in kept if not row.driven]):
+        motion, reached = _least_motion(m, [row.gap for row in chosen], slots)
+        if reached.min() > 0.99:
+            break
+    if reached.min() < 1e-2:
+        point = list(moving)[int(reached.argmin())]
+        cause = f"moving says that {point} moves along {moving[point]}, but the constraints don't let it."
+        remedy = "Make what hauls it a body and put that in hold, or give its cord a winch with payout=0."
+        raise ModelError(f"static: {cause} {remedy}", argument="moving")
+    rates = m.gradients(m.rows.gap) @ motion * m.rubbing
+    sliding: Array = abs(rates) > 1e-4 * min(1.0, m.length_of(motion))
+    m.rows.status[sliding] = np.where(rates[sliding] > 0, L.FORWARD, L.BACKWARD)
+    return sliding
+
+
+def _least_motion(m: Machine, gaps: list[int], slots: list[int]) -> tuple[Floats, Floats]:
+    """The motion that keeps the ``gaps`` and comes nearest to moving ``slots`` by one, and how far those move."""
     from scipy import sparse
     from scipy.sparse.linalg import spsolve
 
-    kept = [row.gap for row in rows if row.kind != L.FRICTION and not row.held]
     scale = sparse.diags_array(np.where(m.on_members, 1e-3, 1.0) * (m.lever > 0) / np.maximum(m.lever, 1e-300))
-    jacobian, wanted = m.gradients([*kept, *slots]) @ scale, np.r_[np.zeros(len(kept)), np.ones(len(slots))]
-    give = sparse.diags_array(np.r_[np.full(len(kept), 1e-13), np.full(len(slots), 1e-10)])
+    jacobian, wanted = m.gradients([*gaps, *slots]) @ scale, np.r_[np.zeros(len(gaps)), np.ones(len(slots))]
+    give = sparse.diags_array(np.r_[np.full(len(gaps), 1e-13), np.full(len(slots), 1e-10)])
     motion = jacobian.T @ np.atleast_1d(spsolve((jacobian @ jacobian.T + give).tocsc(), wanted))
-    for point, reached in zip(moving, (jacobian @ motion)[len(kept) :], strict=True):
-        if reached < 1e-2:
-            cause = f"moving says that {point} moves along {moving[point]}, but the constraints don't let it."
-            raise ModelError(f"static: {cause} Make what hauls it a body, and put that in hold.", argument="moving")
-    rates = m.gradients(m.rows.gap) @ (scale @ motion) * m.rubbing
-    sliding: Array = abs(rates) > 1e-4 * min(1.0, float(abs(motion).max()))
-    m.rows.status[sliding] = np.where(rates[sliding] > 0, L.FORWARD, L.BACKWARD)
-    return sliding
+    return scale @ motion, (jacobian @ motion)[len(gaps) :]
 
 
 def require_senses(machine: Machine, fixed: Array) -> None:

@@ -6,6 +6,7 @@ All three solve with the same matrix, [[M, Gᵀ], [G, 0]], so each change is the
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -13,9 +14,12 @@ from femstring.core.arrays import Array, Floats
 from femstring.core.engine import layout as L
 from femstring.core.errors import ModelError, SolverError, listing
 from femstring.core.solving.machine import Machine
+from femstring.core.solving.probing import probe
+from femstring.core.solving.redundancy import tie
 from femstring.core.solving.switching import Trial, switch
 
 TOUCH = 1e3  # in units of the nil gap or rate: nearer than this, a constraint is free to close
+PROBE = 30  # in instants
 FLIGHT = 2e3  # in instants: a rebound that is over sooner does not happen
 
 
@@ -152,7 +156,7 @@ class Settler:
                 m.v[free], m.x[rows.force] = start + change[free], change[rows.force] * rubs
                 m.evaluate()
             impulse = change[rows.force]
-            nil = 1e-9 * abs(impulse).max(initial=0.0) if firm is None else firm * m.whole_mass * speed
+            nil = (firm or 1e-13) * m.whole_mass * speed + 1e-9 * abs(impulse).max(initial=0.0)
             nil_rate = m.knobs[L.NIL_RATE] + 1e-9 * max(speed, m.length_of(m.v))
             return Trial(impulse, self.rates(), m.x[rows.limit] - idle, nil, nil_rate)
 
@@ -182,6 +186,10 @@ class Settler:
         """Find the accelerations and forces, and the state of every switch but the ``fixed`` ones."""
         m, rows = self.machine, self.machine.rows
         may_change = np.zeros(len(rows.gap), bool)
+        light, probed = self._light
+        if probed.any():
+            fixed = probed if fixed is None else fixed | probed
+            rows.status[probed & m.rubbing & (rows.status == L.OPEN)] = L.CLOSED
         if m.switches:
             gaps, rates, resting = m.gaps(), self.rates(), self.resting()
             may_change = m.rigid & resting & (self.touching() | m.rubbing)
@@ -192,10 +200,32 @@ class Settler:
             rows.status[changed], may_change = new[changed], may_change & changed
             rows.rest[m.rubbing] = m.x[rows.gap[m.rubbing]]
         trial = switch(m, may_change, self._accelerate)
-        if len(self.massless):
+        if probed.any():
+            probe(m, PROBE * self.instant, probed, light)
+            trial = switch(m, may_change, self._accelerate)
+            m.a[m.freedoms] -= self._massless_share(m.a)[m.freedoms]
+            m.evaluate()
+        elif len(self.massless):
             self._relax()
             trial = switch(m, may_change, self._accelerate)
         m.knobs[L.NIL_FORCE], m.b[:] = 10 * trial.nil_force, m.a * (m.lever > 0)
+
+    @cached_property
+    def _light(self) -> tuple[Array, Array]:
+        """The freedoms that can move with no inertia while frictions slide; and the switches to `probe`, if any do."""
+        m, none = self.machine, np.zeros(len(self.machine.rows.gap), bool)
+        if not m.rubbing.any():
+            return none, none
+        status = m.rows.status.copy()
+        m.rows.status[:] = np.where(m.rubbing, L.OPEN, L.CLOSED)
+        tie(m)
+        self._factor()
+        motion = self._massless_share(1 + np.random.default_rng(0).random(m.size))
+        light = abs(motion) * m.lever > 1e-4 * m.length_of(motion)
+        slides = m.rubbing & (abs(m.gradients(m.rows.gap) @ (motion * light)) > 1e-4 * m.length_of(motion))
+        m.rows.status[:] = status
+        tie(m)
+        return light, slides | (m.one_sided & ~m.rigid) if slides.any() else none
 
     def first_forces(self) -> None:
         """The accelerations and forces, with every switch as it is."""
