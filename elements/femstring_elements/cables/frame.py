@@ -50,8 +50,8 @@ class Frame:
         density = self.heights + 0.5 * self.cable.EA * strains**2 @ GAUSS_WEIGHTS
         return float((mesh.lengths * density)[~self.grid.is_arc].sum())
 
-    def add_elements(self, datum: float) -> None:
-        """``datum`` is the potential energy that counts as none."""
+    def add_elements(self, datum: float, force: float) -> None:
+        """``datum`` is the potential energy that counts as none, and ``force`` the size of the forces to expect."""
         builder, cable, mesh, grid, k = self.builder, self.cable, self.mesh, self.grid, kernels
         real, count = ~grid.is_arc, len(grid.span)
         ends = np.array([builder.slot(shift) for shift in self.shifts])
@@ -61,12 +61,12 @@ class Frame:
         p = np.zeros((count, k.PARAMETERS))
         p[:, : k.FIRST] = cable.mass_per_length, cable.EA, cable.damping_time, cable.EI, cable.drag, *pair(self.weight)
         p[:, k.FIRST], p[:, k.LAST], p[:, k.SLIDES] = grid.low, grid.high, (moves[:-1] | moves[1:])[grid.span]
-        p[:, k.LENGTH], p[:, k.HEIGHT] = mesh.lengths, self.heights
+        p[:, k.LENGTH], p[:, k.HEIGHT], p[:, k.FORCE] = mesh.lengths, self.heights, force or 1e-6 * cable.EA
         p[:, k.DATUM] = datum / real.sum() - mesh.lengths * self.heights
         p[:, k.ANGLES], p[:, k.ANGLES + 1] = mesh.angles[:-1], mesh.angles[1:]
         p[:, k.AT_NODES : k.AT_GAUSS] = (mesh.slopes * mesh.lengths[:, None]).view(float)
         p[:, k.AT_GAUSS : k.STRAINS], p[:, k.STRAINS :] = mesh.vectors.view(float), mesh.strains
-        builder.laws(k.element, np.column_stack(inputs)[real], p[real])
+        builder.laws(k.element, np.column_stack(inputs)[real], p[real], blur=k.BLUR)
 
     def state(self, x: fp.Floats) -> Mesh:
         """The mesh in the state ``x``."""

@@ -18,7 +18,8 @@ S, THERMAL, TURN = 2 * N, 2 * N + 2, 2 * N + 3
 # Parameters. Those from LENGTH on describe the state in which all the inputs are zero: h, the weight's potential per
 # length, the energy that counts as none, the angles of the ends, dr/dξ at the nodes and at Gauss's points, and the
 # strains there.
-DENSITY, STIFFNESS, LAG, RIGIDITY, DRAG, WEIGHT, _, FIRST, LAST, SLIDES, LENGTH, HEIGHT, DATUM, ANGLES = range(14)
+DENSITY, STIFFNESS, LAG, RIGIDITY, DRAG, WEIGHT, _, FIRST, LAST, SLIDES, FORCE, BLUR = range(12)
+LENGTH, HEIGHT, DATUM, ANGLES = range(12, 16)
 AT_NODES = ANGLES + 2
 AT_GAUSS = AT_NODES + 2 * N
 STRAINS = AT_GAUSS + 2 * P
@@ -123,11 +124,24 @@ def _bend(p: Floats, x: Floats, v: Floats, r: Floats, K: Floats, C: Floats, e: F
 
 
 @fp.inner
+def _blurred(EA: float, floor: float, strain: float) -> tuple[float, float]:
+    """A tension that nears EA ε when taut and ``floor`` (1 / |ε| - 1) when slack, and its slope.
+
+    It is a barrier, as in an interior-point method: with it the energy is smooth and strictly convex.
+    """
+    root = math.sqrt(strain * strain + 4 * floor / EA)
+    smooth = 0.5 * EA * (root + strain) if strain > 0 else 2 * floor / (root - strain)
+    return max(smooth - 2 * floor / (math.sqrt(1 + 4 * floor / EA) + 1), 1e-9 * smooth), smooth / root
+
+
+@fp.inner
 def _stretch(p: Floats, x: Floats, v: Floats, r: Floats, K: Floats, C: Floats, e: Floats, h: float) -> None:
     """The tension EA (ε + lag dε/dt), which without bending stiffness is never negative."""
     share, EA, h0, per = p[LAST] - p[FIRST], p[STIFFNESS], p[LENGTH], 1.0 / h
     grown, growth, bends = share * (x[S + 1] - x[S]), share * (v[S + 1] - v[S]), len(x) > TURN
     at = table(P, 7)
+    if p[BLUR]:
+        EA = min(EA, p[FORCE] / p[BLUR])
     for g in range(P):
         (ux, uy), (vx, vy) = derivative(B, g, x), derivative(B, g, v)
         ax, ay, before = p[AT_GAUSS + 2 * g], p[AT_GAUSS + 2 * g + 1], p[STRAINS + g]
@@ -149,7 +163,10 @@ def _stretch(p: Floats, x: Floats, v: Floats, r: Floats, K: Floats, C: Floats, e
         ratio, strain = 1.0 + at[g, STRAIN], at[g, STRAIN] - x[THERMAL]
         rate = (at[g, ALONG] - ratio * growth) * per - v[THERMAL]
         elastic, tension, stiff = EA * strain, EA * (strain + p[LAG] * rate), EA
-        if not bends:
+        if p[BLUR] and not bends:
+            tension, stiff = _blurred(EA, p[FORCE] * p[BLUR], strain)
+            elastic = tension
+        elif not bends:
             stiff = EA if tension >= -1e-15 * EA else 0.0
             elastic, tension = max(elastic, 0.0), max(tension, 0.0)
         shear = at[g, MOMENT] * turning

@@ -62,7 +62,7 @@ class CablePiece(fp.Piece):
         self.stations = {knot.key: knot.station for knot in knots.every}
         self.frame = frame = Frame(builder, cable, mesh, self.built, [shifts[knot] for knot in knots.order])
         self.datum: float = old.datum if old else frame.stored()
-        frame.add_elements(self.datum)
+        frame.add_elements(self.datum, pacing.typical_force(builder, cable, self.lie))
         self.sections = Sections(frame)
         keys = self.plan[1]
         self.sheaves = [Sheave(frame, self.lie, i, keys.index((i, 0))) for i in range(len(cable.via))]

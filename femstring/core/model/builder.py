@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -206,9 +207,14 @@ class Builder(Graph):
         self._batch(kernel, [slots], [list(parameters)], first)
         return [Channel.of(first + i) for i in range(len(slots))]
 
-    def laws(self, kernel: Kernel, slots: Any, parameters: Any) -> None:
-        """Apply a `law` to many elements: one row of input ``slots``, and one of ``parameters``, for each."""
+    def laws(self, kernel: Kernel, slots: Any, parameters: Any, *, blur: int | None = None) -> None:
+        """Apply a `law` to many elements: one row of input ``slots``, and one of ``parameters``, for each.
+
+        A law that is very stiff or has a corner may name a parameter ``blur``, normally zero. A static solve that
+        gets stuck sets it to 0.03 and then ever nearer to zero, and the law should be soft and smooth to that degree.
+        """
         self._batch(kernel, slots, parameters, 0)
+        self.batches[-1] = replace(self.batches[-1], blur=blur)
 
     def _batch(self, kernel: Kernel, slots: Any, parameters: Any, forces: int) -> None:
         if not isinstance(kernel, Kernel) or not kernel.is_law:

@@ -72,6 +72,7 @@ class Batch:
     inputs: Array
     parameters: Floats
     forces: int
+    blur: int | None = None
 
 
 @dataclass(frozen=True)

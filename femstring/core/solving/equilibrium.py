@@ -24,6 +24,7 @@ from femstring.core.solving.switching import Trial, switch
 MOST_STEPS = 800
 STRIDE = 0.15  # the longest step, as a share of the system's size and its displacement so far
 RUNAWAY = 1e5
+BLURS = (*(0.03 * 0.1**k for k in range(8)), *(1e-9 * 0.01**k for k in range(1, 8)), 0.0)
 
 
 class _Rejected(Exception):
@@ -58,7 +59,7 @@ class Creep:
 
     def __init__(self, machine: Machine, fixed: Array | None = None, *, floating: bool = False) -> None:
         self.machine = m = machine
-        self.floating = floating
+        self.floating, self.blurred = floating, False
         self.fixed = np.zeros(len(m.rows.gap), bool) if fixed is None else fixed
         m.v[:] = m.a[:] = 0.0
         m.evaluate()
@@ -79,7 +80,22 @@ class Creep:
             settler.first_forces()
         pace, m.a[:] = m.length_of(m.a), 0.0
         drag = max(pace, math.hypot(*m.model.gravity), 1e-6 * m.model.reach) / (STRIDE * m.model.reach)
-        direct, stride, stalled = True, STRIDE, 0
+        blurs = any(batch.blur is not None for batch in m.model.batches)
+        if not (blurs and self._creep(armed, drag, 3)):
+            for stage, blur in enumerate(BLURS if blurs else (0.0,)):
+                self._blur(blur)
+                self._creep(armed, drag * (1e-2 if stage else 1.0))
+        self._finish(settler)
+
+    def _blur(self, blur: float) -> None:
+        m, self.blurred = self.machine, blur > 0
+        for batch, at in zip(m.model.batches, m.laws.table[:, L.PARAMETERS_AT], strict=True):
+            if batch.blur is not None:
+                m.laws.parameters[at + batch.blur : at + batch.parameters.size : batch.parameters.shape[1]] = blur
+
+    def _creep(self, armed: Array, drag: float, patience: float = math.inf) -> bool:
+        """Step to the equilibrium. Returns False if more than ``patience`` steps fail on the way."""
+        m, direct, stride, stalled = self.machine, True, STRIDE, 0
         for _ in range(MOST_STEPS):
             before, radius = m.snapshot(), stride * (m.model.reach + m.length_of(m.x))
             try:
@@ -96,11 +112,13 @@ class Creep:
                 if m.linear and not m.switches:
                     self._refuse_loose(m.x - before.x if self.unbalanced is None else self.unbalanced)
                 m.load(before)
+                if (patience := patience - 1) < 0:
+                    return False
                 drag, stride, direct = drag * (1 if direct else 4), max(stride * (1 if direct else 0.7), 1e-4), False
                 continue
             self._refuse_watched(crossed, final=False)
             if direct and whole:
-                return self._finish(settler)
+                return True
             if m.length_of(m.x) > RUNAWAY * m.model.reach:
                 self._refuse_loose(m.x)
             share = m.length_of(m.x - before.x) / radius
@@ -137,7 +155,7 @@ class Creep:
         m, free, held = self.machine, self.machine.freedoms, self.machine.multipliers
         slots, before, self.unbalanced = self.lent.nonzero()[0], math.inf, None
         m.add_entries("drag", (slots, slots, drag * self.lent[slots]) if drag else None)
-        for iteration in range(30):
+        for iteration in range(80 if self.blurred else 30):
             m.a[free] = drag * (m.x[free] - anchor[free])
             m.evaluate()
             m.add_entries("lent", None)
@@ -150,6 +168,8 @@ class Creep:
                 m.factor()
             change = m.solve(m.f + self.lent * m.a)
             m.x[self.slots] += change[self.slots]
+            if self.blurred:
+                self._backtrack(change, drag, anchor)
             size, place = m.length_of(change), m.length_of(m.x)
             if not np.isfinite(change).all() or m.length_of(m.x - anchor) > min(6 * radius, 1e12 * m.model.reach):
                 raise _Rejected
@@ -168,6 +188,26 @@ class Creep:
             raise _Rejected
         m.a[:] = 0.0
         m.evaluate()
+
+    def _backtrack(self, change: Floats, drag: float, anchor: Floats) -> None:
+        """Where Newton's step has overshot the least energy along it by far, come back toward that."""
+        m, free = self.machine, self.machine.freedoms
+        end = m.x[free]
+
+        def slope(share: float) -> float:
+            m.x[free] = end - (1 - share) * change[free]
+            m.a[free] = drag * (m.x[free] - anchor[free])
+            m.evaluate()
+            return float((m.assemble(tangent=False) + self.lent * m.a)[free] @ change[free])
+
+        first, low, high, share = slope(0.0), 0.0, 1.0, 1.0
+        for _ in range(40 if first < 0 else 0):
+            now = slope(share)
+            if now <= -0.5 * first and (share == 1.0 or now >= 0.5 * first):
+                break
+            low, high = (low, share) if not now < 0 else (share, high)
+            share = (low + high) / 2
+        m.x[free] = end - (1 - share) * change[free]
 
     # Stability
 
