@@ -67,7 +67,9 @@ def figure(number, title, curves, *panels, columns=2):
                 seen = (found[x] >= low) & (found[x] <= high)
                 ax.plot(found[x][seen], found[y][seen], style, lw=1, label=label if method == methods[0] else None)
         heading = ("ascending" if options.get("up") else "descending") if case.get("hangs") else ""
-        ax.set(xlabel=x, ylabel=y, ylim=options.get("ylim"), title=heading + (f" at {added['v']}" if "v" in added else ""))
+        ax.set(
+            xlabel=x, ylabel=y, ylim=options.get("ylim"), title=heading + (f" at {added['v']}" if "v" in added else "")
+        )
     axes.flat[0].legend(fontsize="small")
     sheet.suptitle(f"Figure {number}. {title}")
     sheet.tight_layout()

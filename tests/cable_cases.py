@@ -62,7 +62,11 @@ def stretching_string(speed, k, mass=0.2, elements=None, rider=(), **options):
     length = 1 - 1 / k
     options |= {"mass_per_length": 1 / length, "EA": k - 1, "length": length, "self_weight": False}
     system, rope, _ = pinned((0, 0), (1, 0), 1, elements=elements, **options)
-    return system, rope, system.add(fs.MovingMass(rope, mass=mass, travel=fs.Travel(speed=speed * length), **dict(rider)))
+    return (
+        system,
+        rope,
+        system.add(fs.MovingMass(rope, mass=mass, travel=fs.Travel(speed=speed * length), **dict(rider))),
+    )
 
 
 def stretching_string_error(case):

@@ -156,7 +156,9 @@ def _static(pair):
     """The connector's law holds, and the potential energy grows by the work of a further load."""
     scenes = [Scene(*pair, push) for push in (0.1, 0.101)]
     results = [fs.static(scene.system) for scene in scenes]
-    laws, drops = ([law(*both) for both in zip(scenes, results, strict=True)] for law in (CONNECTORS[pair[1]][1], _loaded))
+    laws, drops = (
+        [law(*both) for both in zip(scenes, results, strict=True)] for law in (CONNECTORS[pair[1]][1], _loaded)
+    )
     assert laws[0] == approx(laws[1], abs=1e-10)
     gain = results[1].energy().potential - results[0].energy().potential
     assert gain == approx(0.1005 * (drops[0] - drops[1]), rel=1e-4, abs=1e-12)
@@ -221,7 +223,9 @@ def outcome(point, connector):
                 check((point, connector))
             letters += letter
         except fs.ModelError as refusal:
-            assert re.search(r"'part\d+'|nothing that has mass can move", str(refusal)), f"The refusal names no part: {refusal}"
+            assert re.search(r"'part\d+'|nothing that has mass can move", str(refusal)), (
+                f"The refusal names no part: {refusal}"
+            )
     return letters or "–"
 
 

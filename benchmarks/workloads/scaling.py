@@ -46,7 +46,11 @@ def figures():
     for elements in (500, 5_000, 50_000, 500_000):
         steps = max(20_000_000 // elements, 200)
         (short, unknowns), (long, _) = (best_time(lambda n=n, e=elements: run(n, e), 2) for n in (10, 10 + steps))
-        yield f"Time per unknown and step, {unknowns:,} unknowns", f"{(long - short) / steps / unknowns * 1e9:.0f} ns", "within 2×"
+        yield (
+            f"Time per unknown and step, {unknowns:,} unknowns",
+            f"{(long - short) / steps / unknowns * 1e9:.0f} ns",
+            "within 2×",
+        )
     yield "Memory per unknown, 1,000,000 unknowns", f"{float(_child(__file__)[1]):.0f} B", "under 1 kB"
     for what, few, many in (
         ("steps", lambda: run(2000, 500), lambda: run(20_000, 500)),

@@ -11,7 +11,9 @@ LENGTH, EI, DENSITY = 1.0, 1.0, 1.0
 
 
 def exact():
-    roots = [brentq(lambda x: np.cos(x) + 1 / np.cosh(x), x - 1, x + 1, xtol=1e-15) for x in np.pi * np.arange(0.5, COUNT)]
+    roots = [
+        brentq(lambda x: np.cos(x) + 1 / np.cosh(x), x - 1, x + 1, xtol=1e-15) for x in np.pi * np.arange(0.5, COUNT)
+    ]
     return np.array(roots) ** 2 * np.sqrt(EI / DENSITY) / LENGTH**2
 
 
@@ -60,7 +62,9 @@ def bodies_on_a_span(count):
         mass = random.uniform(5, 20)
         body = system.add(fs.RigidBody(mass=mass, inertia=mass * pitch**2 / 8, position=(x, 1), free=("y", "rotation")))
         for arm in (-0.3 * pitch, 0.3 * pitch):
-            system.add(fs.Spring(body.at(arm, 0), beam.at(x + arm), stiffness=random.uniform(1e4, 1e6), direction=(0, 1)))
+            system.add(
+                fs.Spring(body.at(arm, 0), beam.at(x + arm), stiffness=random.uniform(1e4, 1e6), direction=(0, 1))
+            )
     return system
 
 

@@ -136,7 +136,7 @@ class RiderPiece(fp.Piece):
         if quantity == "driving_force" and where is None:
             drives = [self.member.reading(quantity, contact.where, None) for contact in self.rider.contacts]
             found = [drive for drive in drives if drive]
-            return fp.Reading.joined(found, lambda *forces: sum(forces)) if found else None
+            return fp.Reading.joined(found, lambda first, *others: sum(others, first)) if found else None
         if quantity != "force":
             place = {"rear": self.rider.contacts[0].where, "front": self.rider.contacts[-1].where}
             return self.member.reading(quantity, place.get(where, self.rider.travel), side)

@@ -44,7 +44,7 @@ class Layout:
         stations = fp.distinct(extent, fp.fixed_places(fixed))
         self.nodes = [Node(fp.Curve.polynomial([s])) for s in stations]
         for claim in fixed:
-            self.nodes[int(np.argmin(abs(stations - claim.point.where)))].claims.append(claim)
+            self.nodes[int(np.argmin(abs(stations - fp.fixed_places([claim])[0])))].claims.append(claim)
         self.outside: list[Node] = []
         self.ends = math.inf
         for claim, travel in fp.travelling(moving):

@@ -107,7 +107,10 @@ def test_an_attached_mass_adds_to_the_tension_like_a_parked_rider():
         parked.add(part)
     system.add(fs.AttachedMass(string.end, mass=0.7))
     ride(parked, string, mass=0.7, start=1)
-    mesh, series = fs.transient(system, duration=3, initial=tilted(string)), SERIES(parked, duration=3, initial=tilted(string))
+    mesh, series = (
+        fs.transient(system, duration=3, initial=tilted(string)),
+        SERIES(parked, duration=3, initial=tilted(string)),
+    )
     assert fs.compare(mesh, series, points=[rider, string.end]).error < 5e-3
 
 

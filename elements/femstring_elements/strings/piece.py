@@ -38,7 +38,7 @@ class StringPiece(fp.StraightPiece):
         self.slots = np.append(across.slots[:, :2].ravel(), across.slots[-1, 2])
         self.etas = np.interp(np.arange(len(self.slots)) / 2, np.arange(len(across.nodes)), across.nodes)
         self.joints = np.searchsorted(self.etas, marks - 1e-13 * marks[-1])  # the node at each end of a span
-        # A rider that has just left keeps a freedom, held at ground level, so that its drop is an impact like any other.
+        # A rider that has just left keeps a freedom, held at ground level, so that its drop is an ordinary impact.
         self.landed = {node: builder.freedom("ground") for node in plan.just_outside()}
         for level in self.landed.values():
             builder.constrain(level)
@@ -47,9 +47,9 @@ class StringPiece(fp.StraightPiece):
         """η at a point, or dη/ds."""
         node = None if derivative else self.plan.find(where)
         if node is not None:
-            return fp.ZERO + self.marks[node]
+            return fp.ZERO + self.marks[node]  # type: ignore[no-any-return]
         if not derivative and any(node.travel is where for node in self.plan.outside):
-            return fp.ZERO - self.marks[-1]
+            return fp.ZERO - self.marks[-1]  # type: ignore[no-any-return]
         if not self.slides:
             return fp.ZERO + 1.0 if derivative else self.station(where)
         places = [self.station(where), *self.ends]
@@ -100,7 +100,7 @@ class StringPiece(fp.StraightPiece):
         def combine(eta: fp.Series, *ends: fp.Series) -> fp.Floats:
             values, found = np.array([end.x for end in ends]), []
             for way in ("left", "right") if side is None else ("left" if side == "before" else "right",):
-                span = np.clip(np.searchsorted(self.marks, eta.x, side=way) - 1, 0, len(self.tensions) - 1)  # type: ignore[call-overload]
+                span = np.clip(np.searchsorted(self.marks, eta.x, side=way) - 1, 0, len(self.tensions) - 1)
                 share = np.clip((eta.x - self.marks[span]) / np.diff(self.marks)[span], 0, 1)
                 low, high = (np.take_along_axis(values, 2 * span[None] + k, 0)[0] for k in (0, 1))
                 found.append(low + (high - low) * share)
@@ -185,7 +185,7 @@ class StringPiece(fp.StraightPiece):
             if riders and abs(one - other) > 0.02 * abs(state.x[self.slots]).max():
                 place = f"s = {float(pair[0].curve(self.plan.ends)):.4g} on {self.string}"
                 fp.warn(
-                    f"{riders[0]}: it reaches {place} with a deflection of {abs(one - other):.3g} still to lose, as the "
-                    "linear string allows, and loses it in a rigid impact. For a smooth arrival use a Cable, which "
+                    f"{riders[0]}: it reaches {place} with a deflection of {abs(one - other):.3g} still to lose, as "
+                    "the linear string allows, and loses it in a rigid impact. For a smooth arrival use a Cable, which "
                     "has EA, or a MovingContact with stiffness."
                 )

@@ -67,9 +67,9 @@ class String(fp.Member):
         """The elements of each span. A layout that goes on from an earlier model keeps its mesh."""
         elements, state = builder.elements(self.elements, 200), builder.setting.previous
         old = state.model.pieces.get(self) if state else None
-        if isinstance(old, StringPiece) and layout.continues(old.plan):
-            if old.builder.elements(self.elements, 200) == elements:
-                return np.diff(old.joints // 2).tolist()  # type: ignore[no-any-return]
+        old = old if isinstance(old, StringPiece) and layout.continues(old.plan) else None
+        if old and old.builder.elements(self.elements, 200) == elements:
+            return np.diff(old.joints // 2).tolist()  # type: ignore[no-any-return]
         return layout.counts(elements)
 
     def _needs_node(self, builder: fp.Builder, claim: fp.Claim) -> bool:

@@ -167,7 +167,7 @@ def _lanczos(pencil: Pencil, factors: Factors, shift: float, wanted: int, total:
 
     def invert(load: Floats) -> Floats:
         response = factors.solve(_loads(pencil, load))[massive]
-        return response - found @ (found.T @ (mass @ response)) if len(values) else response  # type: ignore[no-any-return]
+        return response - found @ (found.T @ (mass @ response)) if len(values) else response
 
     inverse, missing, limit, spare = LinearOperator((size, size), invert, dtype=float), wanted, math.inf, 12
     while missing > 0:
@@ -216,4 +216,4 @@ def with_signs(vectors: Array, weights: Floats) -> Array:
     """The columns, each turned so that the first of its heaviest entries is real and positive."""
     sizes = np.abs(vectors) * np.sqrt(np.abs(weights))[:, None]
     leading = vectors[np.argmax(sizes >= 0.9 * sizes.max(axis=0), axis=0), np.arange(vectors.shape[1])]
-    return vectors * np.conj(np.sign(np.where(leading == 0, 1, leading)))  # type: ignore[no-any-return]
+    return vectors * np.conj(np.sign(np.where(leading == 0, 1, leading)))

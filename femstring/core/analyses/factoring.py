@@ -1,4 +1,4 @@
-"""Pivoted LU factors of a sparse matrix, real or complex. LAPACK's band routines are slow on bands as narrow as ours."""
+"""Pivoted LU factors of a sparse matrix, real or complex. LAPACK's band routines are slow on such narrow bands."""
 
 from __future__ import annotations
 
@@ -99,9 +99,9 @@ class Factors:
             _substitute(self._band, self._swaps, self._ends, self._order, self._scales, x, work)
         else:
             x[:, self._order] = self._sparse.solve((x[:, self._order] * self._scales).T).T * self._scales
-        return x[0] if loads.ndim == 1 else x.T  # type: ignore[no-any-return]
+        return x[0] if loads.ndim == 1 else x.T
 
     def refined(self, loads: Array) -> Array:
         """`solve`, with one step of iterative refinement."""
         answer = self.solve(loads)
-        return answer + self.solve(loads - self._matrix @ answer)  # type: ignore[no-any-return]
+        return answer + self.solve(loads - self._matrix @ answer)

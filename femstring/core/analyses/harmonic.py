@@ -52,7 +52,8 @@ def harmonic(system: System, *, hertz: Any, hold: Iterable[Part] = ()) -> Harmon
     Riders stand where they start. A body in ``hold`` keeps its place, and a trolley its s.
     """
     all_parts(system)
-    alone = not isinstance(hertz, Iterable) or ((is_quantity(hertz) or hasattr(hertz, "ndim")) and not np.ndim(hertz))
+    given: Any = hertz
+    alone = not isinstance(hertz, Iterable) or ((is_quantity(given) or hasattr(given, "ndim")) and not np.ndim(given))
     hertz = np.array(
         checked("harmonic", "hertz", to_numbers, [hertz] if alone else hertz, "Hz", minimum=0, maximum=1e15)
     )
@@ -90,7 +91,7 @@ def _check_excitation(model: Builder) -> None:
 
 
 def _resolving(rest: Resting, top: float) -> tuple[Resting, int]:
-    """The state on default meshes that resolve every mode up to the first beyond the ω ``top``, and how many those are."""
+    """The state on default meshes that resolve every mode up to the first beyond the ω ``top``, and their count."""
     while True:
         with rest.naming_faults():
             waves = rest.pencil.below(max(top**2, rest.pencil.floor)) + 1
@@ -163,7 +164,7 @@ class _Equations:
 
     def resonance(self, hertz: float, verdict: str) -> str:
         number = self.rest.pencil.below((2 * math.pi * hertz * (1 + 1e-5)) ** 2)
-        cause = f"{hertz:.9g} Hz {verdict} an undamped resonance, of mode {max(number, 1)}, where the response has no bound."
+        cause = f"{hertz:.9g} Hz {verdict} an undamped resonance, of mode {max(number, 1)}: the response has no bound."
         return f"{self.rest.movers(self.mode)}: {cause} Add damping that this mode moves, or leave that frequency out."
 
 

@@ -17,7 +17,7 @@ from femstring.core.arrays import Array, Floats
 from femstring.core.description.arguments import checked, to_integer
 from femstring.core.description.parts import Part
 from femstring.core.description.system import System, all_parts
-from femstring.core.errors import ModelError, keeping_warnings
+from femstring.core.errors import ModelError, keeping_warnings, warn
 from femstring.core.model.building import held_parts
 from femstring.core.model.records import Setting
 from femstring.core.results.changes import Changes, Linearised

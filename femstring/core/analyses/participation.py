@@ -34,4 +34,4 @@ def _translation(shapes: Changes, way: tuple[float, float]) -> Floats:
         for start, displacement in ((moved, way), (unmoved, (0.0, 0.0))):
             with suppress(ModelError):  # It is not free that way.
                 shapes.model.pieces[part].impose(start, "displacement", displacement)
-    return ((moved.x - unmoved.x) * moved.x_given)[shapes.slots]  # type: ignore[no-any-return]
+    return ((moved.x - unmoved.x) * moved.x_given)[shapes.slots]

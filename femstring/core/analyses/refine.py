@@ -85,7 +85,7 @@ def refine_transient(
     def work(result: Any) -> float:
         return float((result.unknowns + 20) * (result.time[-1] - result.time[0]) / result.step)
 
-    return _refine(run, lambda old, new: _moved(old, new, groups), work, tolerance, first, least, _TRANSIENT)
+    return _refine(run, lambda old, new: _moved(old, new, groups), work, tolerance, first, least, _TRANSIENT)  # type: ignore[no-any-return]
 
 
 def refine_modes(solve: Callable[[float], M], tolerance: float, system: System | None = None) -> M:

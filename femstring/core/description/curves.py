@@ -46,10 +46,10 @@ class Curve:
         total = np.zeros_like(local)
         for k in range(self.coefficients.shape[1] - 1, derivative - 1, -1):
             total = total * local + math.perm(k, derivative) * self.coefficients[piece, k]
-        return total
+        return total  # type: ignore[no-any-return]
 
     def _piece(self, x: Any, side: int) -> Ints:
-        return np.searchsorted(self.origins[1:], x, side="right" if side > 0 else "left")
+        return np.searchsorted(self.origins[1:], x, side="right" if side > 0 else "left")  # type: ignore[no-any-return]
 
     @cached_property
     def is_constant(self) -> bool:

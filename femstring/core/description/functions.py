@@ -121,7 +121,7 @@ class Sine(Function):
     def __call__(self, x: Any, derivative: int = 0) -> Floats:
         omega = 2 * math.pi * self.hertz
         angle = omega * np.asarray(x, dtype=float) + self.phase + derivative * math.pi / 2
-        return self.amplitude * omega**derivative * np.sin(angle)
+        return self.amplitude * omega**derivative * np.sin(angle)  # type: ignore[no-any-return]
 
 
 FunctionLike: TypeAlias = float | Function | Callable[[float], float]

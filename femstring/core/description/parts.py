@@ -42,7 +42,8 @@ class Glyph:
 
     ``kind`` is member (``points`` are its two ends), mass, body (its centre; its outline is drawn round the
     points in use), pin, clamp, roller, hinge, weld, link, spring, torsion, drive, force, moment, line_load, wheel,
-    pulley, cord, zone (two points of a member) or stop. ``vector`` is a direction or a force, and ``size`` a radius or a signed moment.
+    pulley, cord, zone (two points of a member) or stop. ``vector`` is a direction or a force, and ``size``
+    a radius or a signed moment.
     """
 
     kind: str

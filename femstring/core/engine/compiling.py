@@ -63,7 +63,7 @@ def _sources(function: Callable[..., Any]) -> set[str]:
             elif isinstance(value, type) and issubclass(value, tuple) and value.__module__.startswith("femstring"):
                 files.add(inspect.getfile(value))
             elif isinstance(value, type) and issubclass(value, Bundle):
-                files.update(map(inspect.getfile, (value, Bundle, calls)))
+                files.update((inspect.getfile(value), inspect.getfile(Bundle), inspect.getfile(calls)))
     return files
 
 

@@ -267,7 +267,7 @@ def substitute(m: Matrix, f: Floats, change: Floats) -> None:
         work[j] = value * m.inverse[j]
         _eliminate(work, m.lower_index, m.lower, m.lower_start[j], m.lower_start[j + 1], value)
     for back in range(n):
-        j = np.uint64(n - 1 - back)
-        value = work[j]
-        change[m.order[j]], work[j] = value, 0.0
-        _eliminate(work, m.upper_index, m.upper, m.upper_start[j], m.upper_start[j + ONE], value)
+        k = np.uint64(n - 1 - back)
+        value = work[k]
+        change[m.order[k]], work[k] = value, 0.0
+        _eliminate(work, m.upper_index, m.upper, m.upper_start[k], m.upper_start[k + ONE], value)

@@ -243,8 +243,10 @@ class Builder(Graph):
         """
         force = int(self._take(1, "force", 0.0)[0])
         kind = L.ONE_SIDED if one_sided else L.TWO_SIDED
-        soft = {"compliance": 1 / stiffness, "lag": damping / stiffness} if stiffness else {}
-        self.rows.append(Row(self.part, kind, self.slot(gap), force, **soft, **more))
+        compliance = 1 / stiffness if stiffness else 0.0
+        self.rows.append(
+            Row(self.part, kind, self.slot(gap), force, compliance=compliance, lag=damping * compliance, **more)
+        )
         return Channel.of(force)
 
     def friction(self, slide: Channel, limit: Scalar, *, events: tuple[str, str] = ("slip", "stick")) -> Channel:

@@ -73,7 +73,7 @@ class Field:
 
     def basis(self, xi: Any) -> Floats:
         """Nⱼ at each ξ, with shape (elements, places, j)."""
-        return np.vander(xi, self.shapes.shape[2], increasing=True) @ self.shapes.transpose(0, 2, 1)
+        return np.vander(xi, self.shapes.shape[2], increasing=True) @ self.shapes.transpose(0, 2, 1)  # type: ignore[no-any-return]
 
     def places(self) -> Floats:
         """Where each of ``slots`` is the field's value, or else its slope: at an end of its element, or midway."""
@@ -90,13 +90,13 @@ class Field:
     def integral(self, density: Floats) -> Floats:
         """∫ density Nⱼ ds on each element, for a ``density`` given at the points of `quadrature`."""
         xi, weights = gauss(density.shape[1])
-        return ((density * weights * self.lengths[:, None])[:, None, :] @ self.basis(xi))[:, 0]  # type: ignore[no-any-return]
+        return ((density * weights * self.lengths[:, None])[:, None, :] @ self.basis(xi))[:, 0]
 
     def product(self, density: Floats) -> Floats:
         """∫ density Nᵢ Nⱼ ds on each element: a mass matrix, say."""
         xi, weights = gauss(density.shape[1])
         basis = self.basis(xi)
-        return basis.transpose(0, 2, 1) @ ((density * weights * self.lengths[:, None])[:, :, None] * basis)  # type: ignore[no-any-return]
+        return basis.transpose(0, 2, 1) @ ((density * weights * self.lengths[:, None])[:, :, None] * basis)
 
     def between(self, low: float, high: float) -> Channel:
         """The integral of the field from one place to another."""

@@ -114,7 +114,7 @@ class Graph:
         pieces, terms = curve.coefficients.shape
         if curve.is_constant or (pieces == 1 and not curve.coefficients[0, 2:].any()):
             slope = curve.coefficients[0, 1] if terms > 1 else 0.0
-            return (argument - curve.origins[0]) * slope + curve.coefficients[0, 0]
+            return (argument - curve.origins[0]) * slope + curve.coefficients[0, 0]  # type: ignore[no-any-return]
         data = self._table(curve, lambda: [curve.origins, curve.coefficients])
         key = (L.CURVE, self.slot(argument), data.tobytes() if data.size < 64 else id(data))
         if key not in self._known:
@@ -186,7 +186,9 @@ def indices(values: Any) -> Array:
 def pack(graph: Graph, outs: list[int], callbacks: Callbacks, *, gradients: bool = True) -> L.Channels:
     """The derived slots ``outs`` as the engine's arrays."""
     operations = [graph.operations[out] for out in outs]
-    table, inputs, weights = [], [], []
+    table = []
+    inputs: list[int] = []
+    weights: list[float] = []
     blocks: dict[int, int] = {}
     data, code = [NO_DATA], [np.zeros(0, np.int64)]
     data_size = code_size = hessian_size = 0

@@ -37,7 +37,7 @@ class Kernel:
     def _compile(self) -> Any:
         signature = self._signature.args, self._signature.return_type
         native = CFunc(self.function, signature, locals={}, options={**OPTIONS, "_nrt": False})
-        native._cache = Cache(self.function)
+        vars(native)["_cache"] = Cache(self.function)
         try:
             native.compile()
         except (NumbaError, RuntimeError) as fault:

@@ -42,7 +42,7 @@ class Modes(Result):
     @property
     def omega(self) -> Floats:
         """|λ|, in radians per unit time."""
-        return np.abs(self.eigenvalues)  # type: ignore[no-any-return]
+        return np.abs(self.eigenvalues)
 
     @property
     def hertz(self) -> Floats:
@@ -52,12 +52,12 @@ class Modes(Result):
     @property
     def damped_hertz(self) -> Floats:
         """Im λ / 2π: the frequency at which a damped mode swings."""
-        return self.eigenvalues.imag / (2 * math.pi)
+        return self.eigenvalues.imag / (2 * math.pi)  # type: ignore[no-any-return]
 
     @property
     def damping_ratio(self) -> Floats:
         """-Re λ / |λ|. It is one for a mode that creeps back without swinging, and zero for a free one."""
-        return (0.0 - self.eigenvalues.real) / np.where(self.omega > 0, self.omega, 1.0)
+        return (0.0 - self.eigenvalues.real) / np.where(self.omega > 0, self.omega, 1.0)  # type: ignore[no-any-return]
 
     @cached_property
     def effective_mass(self) -> Floats:
@@ -65,7 +65,7 @@ class Modes(Result):
 
         Over all the modes it sums to the mass that can move that way. For a complex φ it is the squared modulus.
         """
-        return np.abs(self._participation()) ** 2  # type: ignore[no-any-return]
+        return np.abs(self._participation()) ** 2
 
     def _participation(self) -> Array:
         """φᵀ M r, with shape (count, 2)."""
@@ -93,7 +93,7 @@ class Modes(Result):
 def rate_of(shapes: Array, factors: Array) -> Array:
     """Each row of ``shapes`` times its factor, kept real if both are."""
     factors = factors if factors.imag.any() else factors.real
-    return shapes * factors.reshape(-1, *[1] * (shapes.ndim - 1))  # type: ignore[no-any-return]
+    return shapes * factors.reshape(-1, *[1] * (shapes.ndim - 1))
 
 
 def warn_if_fewer(analysis: str, found: int, count: int, remedy: str = "") -> None:

@@ -107,7 +107,7 @@ class Result:
         if side is not None:
             checked(f"result.{quantity}", "side", to_choice, side, ("before", "after"))
         values = self._read(quantity, target, side)
-        return values if self.axis else values[0]  # type: ignore[no-any-return]
+        return values if self.axis else values[0]
 
     def position(self, point: PointLike) -> Array:
         """Where the point is, as (x, y)."""

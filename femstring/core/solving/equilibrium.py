@@ -232,7 +232,7 @@ class Creep:
         except (Undetermined, MasslessInstability):
             return None
         for value, vector in zip(values, vectors.T, strict=True):
-            motion = np.bincount(self.slots, vector, m.size)
+            motion = np.bincount(self.slots, vector, m.size).astype(float)
             if value < 0:
                 return motion
             pieces = [m.model.pieces[part] for part in m.movers(motion)]

@@ -159,7 +159,7 @@ class Machine:
         self.matrix.marks[L.FACTORED] = 0
         while factorize(self.matrix, self.weights, DEFICIENT) == L.FULL:
             self.matrix = tangent.with_more_fill(self.matrix)
-        return self.matrix.order[self.matrix.dirty]  # type: ignore[no-any-return]
+        return self.matrix.order[self.matrix.dirty]
 
     def solve(self, residual: Array) -> Floats:
         """The change, by slot, that cancels a residual."""
@@ -190,7 +190,7 @@ class Machine:
         self.weigh(M=1.0, unit=0.0)
         self.assemble()
         rows, columns, values = self.entries()
-        return np.bincount(rows, values * (rows == columns), self.size) * (self.lever > 0)
+        return np.where(self.lever > 0, np.bincount(rows, values * (rows == columns), self.size), 0.0)
 
     @cached_property
     def whole_mass(self) -> float:
@@ -207,7 +207,7 @@ class Machine:
     # States, and names for messages
 
     def snapshot(self) -> Snapshot:
-        arrays = self.x, self.v, self.a, self.b, self.rows.status, self.rows.rest
+        arrays: list[Array] = [self.x, self.v, self.a, self.b, self.rows.status, self.rows.rest]
         return Snapshot(self.model, *(array.copy() for array in arrays))
 
     def load(self, state: Snapshot) -> None:

@@ -110,7 +110,7 @@ class Settler:
     # Velocities
 
     def rates(self) -> Floats:
-        return self.machine.v[self.machine.rows.gap]  # type: ignore[no-any-return]
+        return self.machine.v[self.machine.rows.gap]
 
     def resting(self) -> Array:
         """Which constraints have no rate to speak of."""

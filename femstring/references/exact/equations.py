@@ -55,7 +55,7 @@ class Equations:
         """An unknown whose pivot was zero in the last trial, or -1."""
 
     def _values(self, value: float) -> Floats:
-        blocks = [group.blocks(value)[:, *group.filled].ravel() for group in self.groups]
+        blocks = [group.blocks(value)[:, group.filled[0], group.filled[1]].ravel() for group in self.groups]
         return np.concatenate([-value * self._masses, self._constants, *blocks])
 
     def _matrix(self, values: Floats) -> Any:
@@ -73,7 +73,7 @@ class Equations:
         owners = [*self.network.owners, *(row.part for row in self.network.rows)]
         for group in self.groups:
             for piece, _ in np.argwhere(group.unknowns == unknown):
-                return group.stretches[group.parent[piece]].member
+                return group.stretches[group.parent[piece]].member  # type: ignore[no-any-return]
         return owners[unknown]
 
     def mass(self, value: float) -> Any:

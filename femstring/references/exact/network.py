@@ -186,4 +186,4 @@ class Network:
 
 def value_of(form: Form, vectors: Floats) -> Floats:
     """The form for each of ``vectors``, which have the mode first."""
-    return vectors[:, list(form)] @ np.array(list(form.values()))
+    return vectors[:, list(form)] @ np.array(list(form.values()))  # type: ignore[no-any-return]

@@ -29,7 +29,7 @@ LOADS = joints.Force, joints.Moment, joints.LineLoad, joints.MovingForce, joints
 def read_network(system: System, analysis: str, stations: dict[Part, list[float]] | None = None) -> Network:
     """``stations`` are further places on members that are to have nodes."""
     parts, network = all_parts(system), Network()
-    places: dict[Part | None, list[float]] = defaultdict(list, stations or {})
+    places: dict[Part | None, list[float]] = defaultdict(list, (stations or {}).items())
     methods = {part: _method(part, analysis) for part in (*system.parts, *parts) if not has_exact_form(part)}
     for part in methods:
         for claim in () if isinstance(part, LOADS) else part.claims():

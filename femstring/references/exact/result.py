@@ -45,10 +45,8 @@ class ContinuousModes(Modes):
         if isinstance(target, Part):
             return self._of_part(quantity, target)
         if quantity in ("force", "torque") and isinstance(mass := target.part, AttachedMass | MovingMass):
-            size, motion = (
-                (mass.mass, "acceleration") if quantity == "force" else (mass.inertia, "angular_acceleration")
-            )
-            return -size * self._read(motion, target) if size or quantity == "force" else np.zeros(len(self._values))
+            size, rate = (mass.mass, "acceleration") if quantity == "force" else (mass.inertia, "angular_acceleration")
+            return -size * self._read(rate, target) if size or quantity == "force" else np.zeros(len(self._values))
         point = located(target)
         position = self._network.position(point)
         if quantity == "position":
@@ -71,7 +69,7 @@ class ContinuousModes(Modes):
         after = s == 0 or (side != "before" and s < member.extent)
         fields = self._fields(member, np.array([s]), after)[:, 0]
         if quantity == "displacement":
-            return fields[:, [ALONG, ACROSS]] @ np.array([member.tangent, member.normal])
+            return fields[:, [ALONG, ACROSS]] @ np.array([member.tangent, member.normal])  # type: ignore[no-any-return]
         if quantity not in _FIELDS or np.isnan(values := fields[:, _FIELDS[quantity]]).any():
             raise self._lacks(quantity, member.at(s))
         if at_station and side is None and 0 < s < member.extent:
@@ -86,7 +84,7 @@ class ContinuousModes(Modes):
         actions = np.array([self._network.rows[i].action for i in rows])
         if rows and quantity in ("force", "torque"):
             both = self._forces(rows) @ actions
-            return both[:, :2] if quantity == "force" else both[:, 2]
+            return both[:, :2] if quantity == "force" else both[:, 2]  # type: ignore[no-any-return]
         if rows and quantity == "tension" and part in self._network.lines:
             return self._forces(rows)[:, 0]
         raise self._lacks(quantity, part)

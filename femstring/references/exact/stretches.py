@@ -216,8 +216,8 @@ class Pieces:
         end = start + float(self.lengths[self.parent[piece]])
         if min(s - start, end - s) < 1e-9 * (end - start):
             forces = offered(member, start, end, value)[0] @ ends
-            return np.r_[ends[:3], -forces[:3]] if s - start < end - s else np.r_[ends[3:], forces[3:]]
+            return np.r_[ends[:3], -forces[:3]] if s - start < end - s else np.r_[ends[3:], forces[3:]]  # type: ignore[no-any-return]
         before, after = offered(member, start, s, value)[0], offered(member, s, end, value)[0]
         cut = np.linalg.solve(before[3:, 3:] + after[:3, :3], -before[3:, :3] @ ends[:3] - after[:3, 3:] @ ends[3:])
         forces = before[3:] @ np.r_[ends[:3], cut] if s - start > end - s else -after[:3] @ np.r_[cut, ends[3:]]
-        return np.r_[cut, forces]
+        return np.r_[cut, forces]  # type: ignore[no-any-return]

@@ -54,7 +54,7 @@ class GreenModes(ContinuousModes):
         self.matrices, self.beam, self._solution = derived.problem, derived.beam, solution
         vectors, nodes = solution.coordinates @ derived.basis.T, derived.network.nodes[self.beam]
         vectors[:, [node.across for node in nodes.values()]] = solution.shapes(np.array(list(nodes)))
-        vectors[:, [node.turn for node in nodes.values()]] = solution.shapes(np.array(list(nodes)), 1)
+        vectors[:, np.array([node.turn for node in nodes.values()])] = solution.shapes(np.array(list(nodes)), 1)
         super().__init__(system, "green_modes", solution.values, derived.network, vectors)
         self._placed = derived.basis.any() or not derived.basis.size
 

@@ -72,7 +72,7 @@ def derive(system: System) -> Derived:
     on_beam = np.isfinite(station)
 
     rigid = matrix_of([row.form for row in network.rows if not row.compliance], size).toarray()
-    held, dropped, ends = ~_allowed(rigid).any(axis=1), np.zeros(size, bool), []
+    held, dropped, ends = np.asarray(~_allowed(rigid).any(axis=1)), np.zeros(size, bool), []
     for s in (0.0, beam.extent):
         node = network.nodes[beam][s]
         dropped[node.across], dropped[node.turn] = held[node.across], held[node.across] & held[node.turn]

@@ -62,7 +62,7 @@ class BareBeam:
         """The four solutions without load, with shape (places, 4)."""
         z, at, orders = self._z(value), x[:, None] / self.length, orders[:, None]
         if z <= 81:
-            return krylov(z, at, np.arange(4) - orders) / self.length**orders  # type: ignore[no-any-return]
+            return krylov(z, at, np.arange(4) - orders) / self.length**orders
         beta = z**0.25
         angle = beta * at + orders * math.pi / 2
         waves = np.hstack([np.cos(angle), np.sin(angle), (-1) ** orders * np.exp(-beta * at), np.exp(beta * (at - 1))])

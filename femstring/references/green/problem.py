@@ -107,7 +107,7 @@ class BodiesOnBeam:
         self._turns = self.torsional.astype(int)
         filled = np.block([[(self.A != 0) | (self.B != 0), self.D.T != 0], [self.D != 0, np.ones((m, m), bool)]])
         self._filled = np.nonzero(filled | filled.T)
-        self._pattern = Pattern(*self._filled, n + m)
+        self._pattern = Pattern(self._filled[0], self._filled[1], n + m)
 
     @classmethod
     def from_system(cls, system: System) -> BodiesOnBeam:

@@ -87,7 +87,7 @@ def _free_motions(problem: BodiesOnBeam) -> int:
     (a, b), n = problem._beam.free_motions.T, len(problem.A)
     rigid = np.where(problem.torsional[:, None], b, a + b * problem.stations[:, None])
     strains = np.block([[problem.D, -rigid], [problem._stiffness, np.zeros((n, len(a)))]])
-    return strains.shape[1] - (int(np.linalg.matrix_rank(_equilibrated(strains)[0], 1e-13)) if strains.size else 0)
+    return strains.shape[1] - (int(np.linalg.matrix_rank(_equilibrated(strains)[0], 1e-13)) if strains.size else 0)  # type: ignore[no-any-return]
 
 
 def _null_vectors(problem: BodiesOnBeam, values: Floats) -> Floats:

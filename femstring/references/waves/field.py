@@ -91,7 +91,7 @@ class FreeWaves:
         folded = (place + self.length) % (2 * self.length) - self.length
         mirror, s = np.where(folded < 0, -1.0, 1.0), np.minimum(abs(folded), self.length * (1 - 1e-15))
         if rate:
-            return (self.shape(s, 1) + sign * mirror * self.drift(s, 1)) / 2
+            return (self.shape(s, 1) + sign * mirror * self.drift(s, 1)) / 2  # type: ignore[no-any-return]
         return (mirror * self.shape(s) + sign * self.drift(s)) / 2
 
     def __call__(self, x: Floats, t: Floats, what: str) -> Floats:
@@ -107,7 +107,7 @@ class Field:
     def __init__(self, free: FreeWaves, impedance: float, sources: list[Source], duration: float, beat: int) -> None:
         self.free, self.impedance, self.sources, self.beat = free, impedance, sources, beat
         self.transit = free.length / free.speed
-        self.clock: Floats = np.arange(int(duration / self.transit * beat) + 2) * (self.transit / beat)
+        self.clock: Floats = np.arange(int(duration / self.transit * beat) + 2, dtype=float) * (self.transit / beat)
         self.echoes, self.filled = np.zeros((2, len(self.clock))), 1
 
     def _arrived(self, sources: list[Source], end: int, t: Floats, rate: bool) -> Floats:

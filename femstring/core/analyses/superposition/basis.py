@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from femstring.core.analyses.inertia import Factors
+from femstring.core.analyses.factoring import Factors
 from femstring.core.analyses.resting import Resting
 from femstring.core.analyses.static import equilibrium
 from femstring.core.analyses.superposition.split import Split
@@ -212,5 +212,5 @@ class Basis(Resting):
         matrix = (self.linear.stiffness - self._shift * self.linear.mass).T
         units = -(self.linear.mass @ (self.shapes @ self.shapes[rows].T))
         units[rows, np.arange(len(rows))] += 1.0
-        found = Factors(matrix, abs(matrix), self.pencil._pattern.order).solve(units)
+        found = Factors(matrix, abs(matrix), self.pencil.order).solve(units)
         return found - self.shapes @ (self.shapes.T @ (self.linear.mass @ found))  # type: ignore[no-any-return]
