@@ -100,7 +100,7 @@ class MovingContact(fp.Centred):
         """The force along the member. Contacts that carry one body do so together, and share that force equally."""
         fellows, key = self._fellows(builder), (MovingContact, fp.to_point(self.point).part)
         if key not in builder.shared:
-            for claim in fellows:
+            for claim in (claim for claim in fellows if claim.detail.where is not self.travel):
                 low, high = (claim.detail.where.curve - self.travel.curve).extent(0.0, max(builder.until, 1e-6))
                 if claim.detail.part is self.member and high - low > 1e-9 * self.member.extent:
                     cause = f"it and {claim.by} carry one body at different speeds."

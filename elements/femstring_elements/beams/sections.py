@@ -8,6 +8,7 @@ shear, and I is Hermite's interpolation. So the kink under a travelling load is 
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -61,6 +62,7 @@ class BeamPiece(fp.StraightPiece):
         super().__init__(builder, beam, along, across)
         self.beam, self.moments, self.tensions = beam, moments, tensions
         self.stations, self.gravity, self.damping = stations, gravity, damping
+        self._pulled: dict[fp.Field, list[fp.Channel]] = {}
 
     def reading(self, quantity: str, where: Any, side: str | None) -> fp.Reading | None:
         if quantity not in ("moment", "shear", "tension") or not isinstance(where, float | fp.Travel):
@@ -70,8 +72,8 @@ class BeamPiece(fp.StraightPiece):
         def on(side: str | None) -> fp.Reading:
             return self._tension(place, side) if quantity == "tension" else self._bending(place, side, quantity)
 
-        inside = self.stations[1:-1]
-        if side is None and isinstance(where, float) and np.any(abs(inside - where) <= 2e-12 * self.beam.extent):
+        inside, near = self.stations[1:-1], 2e-12 * self.beam.extent
+        if side is None and isinstance(where, float) and len(inside) and abs(inside - where).min() <= near:
             lever = self.beam.extent if quantity == "moment" else 1.0
             typical = [self._bending(fp.ZERO + s, "after", "shear") for s in (0.0, where)]
             return fp.Reading.either_side(f"{quantity} at {fp.Point(self.beam, where)}", on, typical, lever)
@@ -81,7 +83,7 @@ class BeamPiece(fp.StraightPiece):
         """The number of the element that holds a place, then each of its ``slots``."""
         if place.is_constant:
             element = field.locate(place.constant, side)[0]
-            return [fp.ZERO + element, *map(fp.Channel.of, slots[element])]
+            return [fp.ZERO + element, *map(fp.Channel.of, slots[element].tolist())]
         numbers = fp.Curve(field.nodes[:-1], np.arange(len(slots), dtype=float)[:, None], np.zeros(0))
         picks = [np.broadcast_to(row[:, None], (*slots.shape, 1)) for row in np.eye(slots.shape[1])]
         tracks = [self.builder.track(field.nodes, slots, pick, place) for pick in picks]
@@ -94,7 +96,9 @@ class BeamPiece(fp.StraightPiece):
         return list({self.builder.slot(place): place for place in places if not place.is_constant}.values())
 
     def _pulls(self, field: fp.Field) -> list[fp.Channel]:
-        return [self.builder.pull(field.at(self.builder, place)) for place in self._travels]
+        if field not in self._pulled:
+            self._pulled[field] = [self.builder.pull(field.at(self.builder, place)) for place in self._travels]
+        return self._pulled[field]
 
     def _spread(self, axis: int, at: fp.Floats, histories: list[fp.Series], acceleration: Any, velocity: Any) -> Any:
         """The load per length at the places ``at``, with inertia and damping."""
@@ -107,8 +111,8 @@ class BeamPiece(fp.StraightPiece):
     def _inputs(self, place: fp.Channel, *groups: list[fp.Channel]) -> tuple[list[fp.Scalar], Any]:
         """All the channels that a section needs, and a function that sorts their series into the same groups."""
         every: list[Any] = [[place], [history for *_, history in self.line_loads], self._travels, *groups]
-        ends = np.cumsum([0, *map(len, every)])
-        return [item for group in every for item in group], lambda got: [got[a:b] for a, b in zip(ends, ends[1:])]  # noqa: RUF007, B905
+        ends = list(accumulate(map(len, every), initial=0))
+        return [item for group in every for item in group], lambda got: [got[a:b] for a, b in pairwise(ends)]
 
     def _cut(self, field: fp.Field, s: fp.Series, number: fp.Series) -> tuple[Any, ...]:
         rows = slice(None if np.ptp(s.x) else 1)  # A section that stands still is placed once.

@@ -41,15 +41,15 @@ class Curve:
 
     def __call__(self, x: Any, derivative: int = 0, side: int = 1) -> Floats:
         """The value or a derivative. At a corner, ``side`` picks the limit from below (-1) or above (1)."""
-        piece = self._piece(x, side)
+        piece = self._piece(x, side) if len(self.origins) > 1 else 0
         local = np.asarray(x, dtype=float) - self.origins[piece]
-        total = np.zeros_like(local)
+        total = np.zeros(local.shape)
         for k in range(self.coefficients.shape[1] - 1, derivative - 1, -1):
             total = total * local + math.perm(k, derivative) * self.coefficients[piece, k]
         return total  # type: ignore[no-any-return]
 
     def _piece(self, x: Any, side: int) -> Ints:
-        return np.searchsorted(self.origins[1:], x, side="right" if side > 0 else "left")  # type: ignore[no-any-return]
+        return self.origins[1:].searchsorted(x, side="right" if side > 0 else "left")  # type: ignore[no-any-return]
 
     @cached_property
     def is_constant(self) -> bool:
@@ -80,10 +80,10 @@ class Curve:
         """The two bounds, and the knots and turning points between. The curve is monotone from each to the next."""
         knots = self.origins[1:]
         edges = np.concatenate([[low], knots[(knots > low) & (knots < high)], [high]])
+        if not self.coefficients[:, 2:].any():
+            return edges
         pieces = self._piece(edges[:-1], 1)
         slopes = self.derivative().coefficients[pieces]
-        if slopes.shape[1] < 2:
-            return edges
         left, right = edges[:-1] - self.origins[pieces], edges[1:] - self.origins[pieces]
         with np.errstate(invalid="ignore", over="ignore"):
             reach = np.maximum(abs(left), abs(right))[:, None] ** np.arange(1, slopes.shape[1])

@@ -7,7 +7,7 @@ A bundle passes a table of addresses and shapes instead, and an attribute reads 
 from __future__ import annotations
 
 from ctypes import addressof, c_char
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -21,6 +21,17 @@ _WORD = ir.IntType(64)
 
 def _address_of(array: Any) -> int:
     return addressof(c_char.from_buffer(array)) if array.size else 0
+
+
+def _kind(member: Any) -> Any:
+    return type(member) is not np.ndarray or (member.dtype, member.ndim, member.flags.c_contiguous)
+
+
+def _words(member: Any) -> tuple[int, int, int]:
+    """A member's address, and its first and last extents."""
+    if type(member) is np.ndarray:
+        return _address_of(member), len(member), member.shape[-1]
+    return vars(member)["_address"], 0, 0
 
 
 class BundleType(types.Type):  # type: ignore[misc]
@@ -45,21 +56,25 @@ class Bundle:
 
     def __post_init__(self) -> None:
         cls, members = type(self), vars(self)
-        kinds = [isinstance(one, Bundle) or (one.dtype, one.ndim, one.flags.c_contiguous) for one in members.values()]
+        kinds = list(map(_kind, members.values()))
         if "_kinds" not in vars(cls):
             cls._numba_type_ = BundleType(cls.__name__, tuple((name, typeof(one)) for name, one in members.items()))
             cls._kinds = kinds
         if kinds != cls._kinds:
             raise TypeError(f"Every {cls.__name__} must hold arrays of the same types.")
-        words: list[int] = []  # three for each member: its address, and its first and last extents
-        for one in members.values():
-            nested = isinstance(one, Bundle)
-            words += (vars(one)["_address"], 0, 0) if nested else (_address_of(one), len(one), one.shape[-1])
-        table = np.array(words, dtype=np.int64)
+        table = np.array([word for one in members.values() for word in _words(one)], dtype=np.int64)
         members.update(_table=table, _address=_address_of(table))
 
     def replace(self, **changes: Any) -> Self:
-        return replace(self, **changes)  # type: ignore[type-var]
+        """A copy with some members changed."""
+        new, words = object.__new__(type(self)), vars(self)["_table"].copy()
+        for place, (name, _) in enumerate(self._numba_type_.members):
+            if name in changes:
+                if _kind(changes[name]) != self._kinds[place]:
+                    raise TypeError(f"Every {type(self).__name__} must hold arrays of the same types.")
+                words[3 * place : 3 * place + 3] = _words(changes[name])
+        vars(new).update(vars(self), **changes, _table=words, _address=_address_of(words))
+        return new
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(getattr(self, name) for name, _ in self._numba_type_.members)

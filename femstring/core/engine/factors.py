@@ -271,3 +271,23 @@ def substitute(m: Matrix, f: Floats, change: Floats) -> None:
         value = work[k]
         change[m.order[k]], work[k] = value, 0.0
         _eliminate(work, m.upper_index, m.upper, m.upper_start[k], m.upper_start[k + ONE], value)
+
+
+@inner
+def substitute_leading(m: Matrix, top: int) -> int:
+    """Solve in place for a right side in ``work``, by pivot, that is zero from ``top`` on. Returns the same bound for
+    the solution. Small components come first, so what concerns only them costs next to nothing."""
+    n, work, j = len(m.order), m.work, top - top
+    while j < top:
+        value = work[j]
+        if value:
+            work[j] = value * m.inverse[j]
+            _eliminate(work, m.lower_index, m.lower, m.lower_start[j], m.lower_start[j + 1], value)
+            for q in range(m.lower_start[j], m.lower_start[j + 1] if top < n else m.lower_start[j]):
+                if m.lower[q]:
+                    top = max(top, m.lower_index[q] + 1)
+        j += 1
+    for back in range(top):
+        k = np.uint64(top - 1 - back)
+        _eliminate(work, m.upper_index, m.upper, m.upper_start[k], m.upper_start[k + ONE], work[k])
+    return top

@@ -14,7 +14,7 @@ from femstring.core.engine.bulk import account
 from femstring.core.engine.calls import vector
 from femstring.core.engine.channels import advance
 from femstring.core.engine.compiling import hot, inner
-from femstring.core.engine.factors import factorize, substitute
+from femstring.core.engine.factors import factorize, substitute, substitute_leading
 from femstring.core.engine.layout import Bulk, Channels, Laws, Matrix, Rows, State, Tape
 
 MOST_ITERATIONS = 25
@@ -53,7 +53,7 @@ def _predict(s: State, h: float) -> None:
 
 
 @inner
-def _move(s: State, to_x: float, to_v: float, to_a: float, to_b: float, to_force: float) -> None:
+def _move(s: State, to_v: float, to_a: float, to_b: float) -> None:
     """Add multiples of ``change`` to the state. ``change`` is zero on every slot that is not an unknown."""
     for k in range(len(s.spans)):
         low, n = s.spans[k, 0], s.spans[k, 1]
@@ -62,10 +62,10 @@ def _move(s: State, to_x: float, to_v: float, to_a: float, to_b: float, to_force
         if s.spans[k, 2]:
             for i in range(n):
                 one = change[i]
-                x[i], v[i], a[i], b[i] = x[i] + to_x * one, v[i] + to_v * one, a[i] + to_a * one, b[i] + to_b * one
+                x[i], v[i], a[i], b[i] = x[i] + one, v[i] + to_v * one, a[i] + to_a * one, b[i] + to_b * one
         else:
             for i in range(n):
-                x[i] += to_force * change[i]
+                x[i] += change[i]
 
 
 @inner
@@ -81,14 +81,18 @@ def _sizes(s: State) -> tuple[float, float, float]:
 @inner
 def _correct(rows: Rows, s: State, m: Matrix, to_b: float) -> None:
     for level in (L.VELOCITY, L.ACCELERATION):
-        for i in range(len(s.f)):
-            s.f[i] = 0.0
+        rates, top = s.v if level == L.VELOCITY else s.a, len(s.f) - len(s.f)
         for k in range(len(rows.gap)):
-            if rows.status[k] == L.CLOSED and not rows.compliance[k]:
-                s.f[rows.force[k]] = s.v[rows.gap[k]] if level == L.VELOCITY else s.a[rows.gap[k]]
-        substitute(m, s.f, s.change)
-        on = 1.0 if level == L.ACCELERATION else 0.0
-        _move(s, 0.0 * on, 1.0 - on, on, on * to_b, on / s.weights[L.BY_M])
+            if rows.status[k] == L.CLOSED and not rows.compliance[k] and rates[rows.gap[k]]:
+                pivot = m.pivot_of[m.rank[rows.force[k]]]
+                m.work[pivot], top = -rates[rows.gap[k]], max(top, pivot + 1)
+        for j in range(substitute_leading(m, top)):
+            slot, change, m.work[j] = m.order[j], m.work[j], 0.0
+            if s.lever[slot]:
+                rates[slot] += change
+                s.b[slot] += to_b * change if level == L.ACCELERATION else 0.0
+            elif level == L.ACCELERATION:
+                s.x[slot] += change / s.weights[L.BY_M]
 
 
 @hot
@@ -148,7 +152,7 @@ def march(
                 if outcome != L.DONE:
                     return outcome, step
             substitute(m, s.f, s.change)
-            _move(s, one, to_v, to_a, to_b, one)
+            _move(s, to_v, to_a, to_b)
             if linear:
                 converged = True
                 break

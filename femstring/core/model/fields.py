@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from femstring.core.arrays import Floats, Ints
+from femstring.core.arrays import Floats, Ints, Pair
 from femstring.core.model.builder import Builder
 from femstring.core.model.channel import ZERO, Channel
 
@@ -62,8 +62,12 @@ class Field:
         return cls(nodes, slots, np.broadcast_to(shapes, (count, *shapes.shape)))
 
     @cached_property
+    def ends(self) -> Pair:
+        return float(self.nodes[0]), float(self.nodes[-1])
+
+    @cached_property
     def lengths(self) -> Floats:
-        return np.diff(self.nodes)
+        return self.nodes[1:] - self.nodes[:-1]
 
     @cached_property
     def slope(self) -> Field:
@@ -73,7 +77,7 @@ class Field:
 
     def basis(self, xi: Any) -> Floats:
         """Nⱼ at each ξ, with shape (elements, places, j)."""
-        return np.vander(xi, self.shapes.shape[2], increasing=True) @ self.shapes.transpose(0, 2, 1)  # type: ignore[no-any-return]
+        return np.power.outer(xi, np.arange(self.shapes.shape[2])) @ self.shapes.transpose(0, 2, 1)  # type: ignore[no-any-return]
 
     def places(self) -> Floats:
         """Where each of ``slots`` is the field's value, or else its slope: at an end of its element, or midway."""
@@ -107,8 +111,8 @@ class Field:
 
     def locate(self, place: float, side: str | None = None) -> tuple[int, float]:
         """The element that holds a place, and ξ there. At a node, ``side`` picks the element."""
-        slack = 2e-12 * (self.nodes[-1] - self.nodes[0])
-        element = int(np.searchsorted(self.nodes, place + (-slack if side == "before" else slack))) - 1
+        slack = 2e-12 * (self.ends[1] - self.ends[0])
+        element = int(self.nodes.searchsorted(place + (-slack if side == "before" else slack))) - 1
         element = min(max(element, 0), len(self.slots) - 1)
         low, high = self.nodes[element : element + 2].tolist()
         return element, 0.0 if place - low <= slack else 1.0 if high - place <= slack else (place - low) / (high - low)
@@ -124,13 +128,13 @@ class Field:
         element, xi = self.locate(place, side)
         weights = []
         for terms in self.shapes[element].tolist():
-            weight = math.fsum(term * xi**k for k, term in enumerate(terms))
+            weight = math.fsum([term * xi**k for k, term in enumerate(terms)]) if xi else terms[0]
             weights.append(weight if abs(weight) > 1e-15 * max(map(abs, terms)) else 0.0)
         return Channel.weighted(self.slots[element], weights)
 
     def covers(self, place: float) -> bool:
-        slack = 1e-15 * (self.nodes[-1] - self.nodes[0])
-        return bool(self.nodes[0] - slack <= place <= self.nodes[-1] + slack)
+        low, high = self.ends
+        return low - 1e-15 * (high - low) <= place <= high + 1e-15 * (high - low)
 
     def values(self, x: Floats, places: Floats) -> Floats:
         """The field of the state ``x`` at many places."""
