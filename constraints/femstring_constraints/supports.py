@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from typing import ClassVar
 
 from femstring import plugin as fp
@@ -19,6 +19,13 @@ class Support(fp.Part):
 
     def validate(self) -> None:
         refuse_ground(self, self.point)
+
+    def _slides(self) -> list[fp.Pair]:
+        """The unit directions in which it lets the point move."""
+        return []
+
+    def claims(self) -> Iterable[fp.Claim]:
+        return [replace(claim, detail=tuple(self._slides())) for claim in super().claims()]
 
     def displacement(self, builder: fp.Builder) -> tuple[fp.Channel, fp.Channel]:
         marker = builder.marker(self.point)
@@ -55,6 +62,9 @@ class Roller(Support):
         super().validate()
         unit(self, "along")
 
+    def _slides(self) -> list[fp.Pair]:
+        return [unit(self, "along")]
+
     def build(self, builder: fp.Builder) -> fp.Piece:
         (x, y), (tx, ty) = self.displacement(builder), unit(self, "along")
         across, slide = y * tx - x * ty, x * tx + y * ty
@@ -78,6 +88,9 @@ class Drive(Support):
         super().validate()
         if self.x is None and self.y is None and self.rotation is None:
             raise self.fault("it drives nothing. Give x, y or rotation.")
+
+    def _slides(self) -> list[fp.Pair]:
+        return [axis for axis, given in (((1.0, 0.0), self.x), ((0.0, 1.0), self.y)) if given is None]
 
     def build(self, builder: fp.Builder) -> fp.Piece:
         moves = [*self.displacement(builder), fp.ZERO if self.rotation is None else builder.rotation(self.point)]

@@ -153,7 +153,7 @@ def test_the_spans_of_a_jointed_deck_move_alike_one_after_the_other(bearing):
     system.add(fs.MovingTrain(deck, train=fs.Train(positions=[0, 3], loads=[1e5, 2e5]), travel=fs.Travel(speed=50)))
     result = fs.transient(system, duration=1.5, step=1e-4, every=5)
     first, second = (result.displacement(deck.at(s))[:, 1] for s in (10, SPAN + 10))
-    assert abs(second[:1000]).max() < 1e-12 and gap(second[1000:], first[:-1000]) < 1e-4
+    assert abs(second[:1000]).max() < 1e-12 and gap(second[1000:], first[:-1000]) < 1e-9
 
 
 @pytest.mark.parametrize(

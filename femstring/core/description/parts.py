@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 class Claim:
     """The part ``by`` acts at ``point``. The point's owner hears of it before it is built.
 
-    ``role`` is "support" (holds it to the ground), "link" (joins it to something), "mass" (brings inertia:
-    ``detail`` is the mass), "load" (only pushes: ``detail`` is the force, if known) or "carry" (moves it along:
-    ``detail`` is the travelling point that it follows). ``onward`` says whether a route goes on beyond the member's
-    start, and beyond its end.
+    ``role`` is "support" (holds it to the ground: ``detail`` lists any directions in which it may still slide),
+    "link" (joins it to something), "mass" (brings inertia: ``detail`` is the mass), "load" (only pushes: ``detail``
+    is the force, if known) or "carry" (moves it along: ``detail`` is the travelling point that it follows).
+    ``onward`` says whether a route goes on beyond the member's start, and beyond its end.
     """
 
     point: Point

@@ -39,12 +39,24 @@ def support_at(builder: Builder, member: Member, place: float) -> str | None:
     return found
 
 
+def _holds_across(builder: Builder, member: Member, place: float) -> bool:
+    """Whether a support keeps the member from deflecting there, so that a load comes on to it without a jump."""
+    return any(
+        claim.role == "support"
+        and isinstance(claim.point.where, float)
+        and math.isclose(claim.point.where, place, rel_tol=1e-12)
+        and all(abs(np.dot(way, member.normal)) < 1e-9 for way in claim.detail or ())
+        for claim in builder.claims(member)
+    )
+
+
 def schedule_ends(builder: Builder, member: Member, extent: float, element: float) -> None:
     """Log riders entering and leaving, end the run where a mass runs off a free end, and pace the step.
 
     ``element`` is the length of a typical element. A point that is never on the member is refused.
     """
     ends = [(0.0, -1, support_at(builder, member, 0.0)), (extent, 1, support_at(builder, member, member.extent))]
+    smooth = {-1: _holds_across(builder, member, 0.0), 1: _holds_across(builder, member, member.extent)}
     slack, now, until = 1e-12 * extent, builder.time, builder.until
     for claim, travel in travelling(builder.claims(member)):
         curve, rider, heavy = travel.curve, claim.by, claim.role != "load"
@@ -64,7 +76,7 @@ def schedule_ends(builder: Builder, member: Member, extent: float, element: floa
                     break
                 kind = None if onward else "leave" if beyond[i + 1] else "enter"
                 mass = mass_behind(builder, member, claim)
-                builder.schedule(time, kind, part=rider, restart=heavy or support != "rigid", mass=mass)
+                builder.schedule(time, kind, part=rider, restart=heavy or not smooth[outward], mass=mass)
         if builder.moving and places.min() <= extent + slack and places.max() >= -slack:
             reached = (
                 [*curve.crossings(0.0, now, until), *curve.crossings(extent, now, until)] if travel.acceleration else []
