@@ -1,6 +1,7 @@
 """Systems of bodies on beams, for the tests of modes and for the verification table."""
 
 import numpy as np
+import pytest
 from reference_values import CASES
 from scipy.optimize import brentq
 
@@ -8,6 +9,10 @@ import femstring as fs
 
 UP = (0, 1)
 SUPPORTS = {"C": fs.Clamp, "S": fs.Pin}
+
+
+def close(values, rel):
+    return pytest.approx(values, rel=rel, abs=0)
 
 
 def span(ends="CF", length=1, EI=1, mass_per_length=1, gravity=0, **options):
@@ -52,6 +57,12 @@ def reference_systems(elements=None):
         yield f"laura-tip-mass {row['tip_mass']}", system, np.array(row["betaL_computed"]) ** 2
 
 
+def mesh_errors():
+    """Each reference case's name, and the relative errors of its last two frequencies on 40 and on 80 elements."""
+    for (name, coarse, omega), (_, fine, _) in zip(reference_systems(40), reference_systems(80), strict=True):
+        yield name, *(fs.modes(system, count=len(omega)).omega[-2:] / omega[-2:] - 1 for system in (coarse, fine))
+
+
 def bare_omega(ends, count):
     """The elastic frequencies of a unit beam, from its frequency equation."""
 
@@ -76,6 +87,21 @@ def krenk(a, c, elements=None):
     if c:
         system.add(fs.Spring(string.at(a), (a, -1), stiffness=0, damping=c, direction=UP))
     return system, string
+
+
+def hanging_rope():
+    system = fs.System()
+    system.add(fs.Pin(system.add(fs.String((0, 0), (0, -10), mass_per_length=0.7)).start))
+    return system
+
+
+def tip_receptance(hertz):
+    """The amplitude of a unit cantilever's tip for a unit force there: by `harmonic`, and in closed form."""
+    system, beam = span()
+    system.add(fs.Force(beam.end, force=(0, 1)))
+    b = np.sqrt(2 * np.pi * hertz)
+    wanted = (np.sin(b) * np.cosh(b) - np.cos(b) * np.sinh(b)) / (b**3 * (1 + np.cos(b) * np.cosh(b)))
+    return fs.harmonic(system, hertz=hertz).displacement(beam.end)[:, 1], wanted
 
 
 def many_bodies(count):
@@ -127,3 +153,11 @@ def random_system(seed):
             system.add(fs.Hinge(body.at(0, 0.2), beam.at(s)))
             system.add(fs.TorsionSpring(body, beam.at(s), stiffness=k / 100))
     return system, beams
+
+
+def mesh_against_exact(seed):
+    """The comparison of six modes of a random system."""
+    system, beams = random_system(seed)
+    points = [beam.at(share * beam.extent) for beam in beams for share in (0.2, 0.45, 0.7, 1)]
+    points += [part for part in system.parts if isinstance(part, fs.PointMass | fs.RigidBody)]
+    return fs.compare(fs.modes(system, count=6, tolerance=1e-7), fs.exact_modes(system, count=6), points=points)

@@ -9,6 +9,7 @@ from modal_cases import (
     add_sprung_mass,
     add_two_spring_body,
     bare_omega,
+    close,
     krenk,
     many_bodies,
     reference_systems,
@@ -19,10 +20,6 @@ from scipy.optimize import brentq
 import femstring as fs
 
 BOTH = pytest.mark.parametrize("solve", [fs.exact_modes, fs.green_modes])
-
-
-def close(values, rel):
-    return pytest.approx(values, rel=rel, abs=0)
 
 
 @BOTH
@@ -255,7 +252,7 @@ def test_other_refusals():
         fs.exact_modes(span(damping_ratio=0.02)[0], count=1)
     system = fs.System(gravity=0)
     add_sprung_mass(system, (0, 0), 2, 8)
-    with pytest.warns(fs.ModelWarning, match="only 1 mode"):
+    with pytest.warns(fs.ModelWarning, match="has only 1"):
         assert fs.exact_modes(system, count=3).omega == close([2], 1e-13)
 
 
