@@ -41,6 +41,7 @@ class Frame:
 class Maker:
     seed: int
     f: Frame = field(default_factory=Frame)
+    fineness: int = 1
 
     def __post_init__(self):
         self.rng, self.parts, self.probes, self.lengths, self.kinds = np.random.default_rng(self.seed), [], [], [], []
@@ -116,10 +117,10 @@ class Maker:
         self.add(fs.Pin(self.member.end))
 
     def string(self):
-        self.taut(fs.String, elements=24)
+        self.taut(fs.String, elements=24 * self.fineness)
 
     def cable(self):
-        self.taut(fs.Cable, EA=self.pick(200, 400, self.f.newton), elements=12)
+        self.taut(fs.Cable, EA=self.pick(200, 400, self.f.newton), elements=12 * self.fineness)
 
     # What is attached
 

@@ -287,9 +287,8 @@ class Symbols:
                 bend = sheave.vector[0]
             elif sheave and len(sheave.points) > 1:  # A cord that arrives to the right of the axle turns left.
                 axle, rim = (self.survey.tracks[point].base[0] for point in sheave.points)
-                bend = -float(
-                    direction(rim - axle) / direction(axle - self.survey.tracks[self.glyph.points[i - 1]].base[0])
-                ).imag
+                arrival = axle - self.survey.tracks[self.glyph.points[i - 1]].base[0]
+                bend = -complex(direction(rim - axle) / direction(arrival)).imag
             sense = math.copysign(1, bend) if abs(bend) > 1e-6 else sense
             radii.append(sense * sheave.size if sheave else 0.0)
         line, reader = reeved(list(places), [*radii, 0.0]), self.survey.reader
