@@ -223,7 +223,7 @@ def outcome(point, connector):
                 check((point, connector))
             letters += letter
         except fs.ModelError as refusal:
-            assert re.search(r"'part\d+'|nothing that has mass can move", str(refusal)), (
+            assert re.search(r"'part\d+'|nothing (that has|with) mass can move", str(refusal)), (
                 f"The refusal names no part: {refusal}"
             )
     return letters or "–"

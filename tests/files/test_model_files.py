@@ -224,7 +224,10 @@ def test_the_saved_model_has_every_part_and_round_trips(tmp_path):
     assert {type(part).__name__ for part in system.parts} == built_in
     fs.write_model(system, tmp_path / "copy.toml")
     copy = fs.read_model(tmp_path / "copy.toml")
-    assert [repr(part) for part in copy.parts] == [repr(part) for part in system.parts]
+    *others, sheave = copy.parts  # A pulley that was given within a path is written under a name of its own.
+    unnamed = str(system["cord"].path[1].part)
+    assert [repr(part) for part in others] == [repr(part).replace(unnamed, str(sheave)) for part in system.parts]
+    assert sheave.efficiency == 0.98
     assert model_text(copy) == (tmp_path / "copy.toml").read_text("utf-8")
 
 

@@ -55,11 +55,13 @@ def _specs() -> dict[str, Spec]:
         "hertz": _spec(number_list("Hz", minimum=0)),
         "speeds": _spec(number_list("m/s", above=0)),
         **dict.fromkeys(("count", "every", "modes", "terms"), _spec(integer())),
-        **dict.fromkeys(("lowering", "refine"), _spec(flag())),
+        **dict.fromkeys(("lowering", "ideal", "refine", "reverse", "as_printed"), _spec(flag())),
+        "frames": _spec(integer(minimum=0)),
+        "spectral_radius": _spec(number("", minimum=0, maximum=1)),
         **dict.fromkeys(("record", "hold"), _any("points")),
         **dict.fromkeys(("effort", "load"), _any("point")),
         **dict.fromkeys(("about", "result", "reference"), _any("analysis")),
-        **dict.fromkeys(("level", "unknowns"), _any("text")),
+        **dict.fromkeys(("level", "unknowns", "quantity"), _any("text")),
         "points": _any("stations"),
         "initial": _any("start"),
         "deck": _any("part", of=Way),
@@ -68,6 +70,9 @@ def _specs() -> dict[str, Spec]:
         "displacement": _any("by_point", "m"),
         "velocity": _any("by_point", "m/s"),
         "acceleration": _any("by_point", "m/s**2"),
+        "rotation": _any("by_body", "rad"),
+        "angular_velocity": _any("by_body", "rad/s"),
+        "angular_acceleration": _any("by_body", "rad/s**2"),
     }
 
 
@@ -121,6 +126,10 @@ class AnalysisReader(Reader):
         if self.typed(raw, key, {name: name for name in ("Initial", *WITH_RESULT)}, "Initial") == "Initial":
             return self.initial(raw, key)
         return self.analysis(raw, key, WITH_RESULT)
+
+    def _by_body(self, raw: Any, spec: Spec, key: Key) -> dict[Any, Any]:
+        """A table from bodies and pulleys to numbers."""
+        return self._mapping(raw, key, lambda target, item, key: self._number(item, spec, key))
 
     def _stations(self, raw: Any, spec: Spec, key: Key) -> list[Any]:
         """Points, or distances along the deck."""

@@ -67,7 +67,7 @@ def _value(spec: Spec) -> Schema:
         "start": _either({"enum": ["built", "static"]}, _ref("analysis"), _ref("Initial")),
         "trains": _some(_either(_TEXT, _ref("Train"))),
         "stations": _either(_some(_either(_NUMBER, _ref("point"))), _ref("numbers")),
-        "by_point": {"type": "object"},
+        **{name: {"type": "object"} for name in ("by_point", "by_body")},
         **{name: _ref(name) for name in ("pair", "numbers", "point", "analysis")},
         **dict.fromkeys(("points", "parts"), _some(_ref("point"))),
         "part": _ref("point"),
