@@ -77,13 +77,17 @@ def _least_motion(m: Machine, gaps: list[int], slots: list[int]) -> tuple[Floats
 
 
 def require_senses(machine: Machine, fixed: Array) -> None:
-    """Refuse an equilibrium in which friction shares a load with a cord or a hold, in a way that nothing decides."""
+    """Refuse an equilibrium in which friction shares a load with a cord or a hold, in a way that nothing decides.
+
+    A held part's own friction changes no other force, so it is let be: it takes what it can, and the hold the rest.
+    """
     m, rows = machine, machine.model.rows
     if not (unsure := m.rubbing & ~fixed & (abs(m.x[m.rows.limit]) > 1e3 * m.knobs[L.NIL_FORCE])).any():
         return
     for found in dependencies(m, unsure | (m.closed() & ~m.rubbing)):
         rubbing = [rows[k].part for k in found.weights if m.rubbing[k]]
-        if rubbing and any(m.one_sided[k] or rows[k].held for k in found.weights):
+        is_shared = len({rows[k].part for k in found.weights}) > 1 or not any(rows[k].held for k in found.weights)
+        if rubbing and is_shared and any(m.one_sided[k] or rows[k].held for k in found.weights):
             cause = "its losses make the forces depend on which way things move."
             raise ModelError(
                 f"{listing(rubbing)}: {cause} Give moving={{load: (0, 1)}} or the like.", argument="moving"
