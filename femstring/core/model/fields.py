@@ -75,6 +75,21 @@ class Field:
         powers = np.arange(1, self.shapes.shape[2])
         return Field(self.nodes, self.slots, self.shapes[:, :, 1:] * powers / self.lengths[:, None, None])
 
+    @cached_property
+    def rounding(self) -> Field:
+        """What, added to it, takes out its kinks at the nodes and leaves its values there.
+
+        The elements on either side of a node share the jump in slope, and the shorter takes the more.
+        """
+        count, ends = len(self.slots), self.slope.basis([0.0, 1.0])
+        before, after = np.maximum(np.arange(count) - 1, 0), np.minimum(np.arange(count) + 1, count - 1)
+        shares = self.lengths[1:] * self.lengths[:-1] / (self.lengths[1:] + self.lengths[:-1])
+        first = np.append(0.0, shares)[:, None, None] * np.array([0.0, 1, -2, 1])
+        last = np.append(shares, 0.0)[:, None, None] * np.array([0.0, 0, -1, 1])
+        own = -ends[:, 0, :, None] * first - ends[:, 1, :, None] * last
+        shapes = np.concatenate([ends[before, 1, :, None] * first, own, ends[after, 0, :, None] * last], axis=1)
+        return Field(self.nodes, np.hstack([self.slots[before], self.slots, self.slots[after]]), shapes)
+
     def basis(self, xi: Any) -> Floats:
         """Nⱼ at each ξ, with shape (elements, places, j)."""
         return np.power.outer(xi, np.arange(self.shapes.shape[2])) @ self.shapes.transpose(0, 2, 1)  # type: ignore[no-any-return]

@@ -43,6 +43,8 @@ def default_step(machine: Machine) -> float:
         squares = lowest(linear.stiffness, linear.mass, linear.is_freedom, 6 * members + min(bodies, 24))[0]
     except (ArithmeticError, SolverError):
         return step
+    if model.starts_singular:  # The forces are still those of the start, so a newborn span may only seem to buckle.
+        squares = squares[squares > 0]
     omega = [math.sqrt(abs(square)) for square in squares if abs(square) * duration**2 > 1e-4]
     if omega:
         lag = math.sqrt(
