@@ -64,6 +64,7 @@ def schedule_ends(builder: Builder, member: Member, extent: float, element: floa
         places = curve(marks)
         for (end, outward, support), onward in zip(ends, claim.onward, strict=True):
             beyond = outward * (places - end) > slack
+            beyond[1:-1] |= beyond[:-2] & beyond[2:] & (outward * (places[1:-1] - end) >= -slack)  # It only touches.
             if beyond[0] and not (support or onward) and (heavy or not builder.moving or beyond.all()):
                 where = f"s = {places[0]:g}, beyond the free end of {member}"
                 raise rider.fault(f"it is at {where}. Start it on the member, or support that end.", "travel")

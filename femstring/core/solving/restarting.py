@@ -66,7 +66,7 @@ def _logged(
 ) -> list[Event]:
     m, events = stepper.machine, []
     named, struck = {one.part for one in happenings if one.kind}, set()
-    for one in happenings:
+    for one in sorted(happenings, key=lambda one: one.kind != "impact"):  # Their times may differ by round-off.
         own = [abs(size) for row, size in zip(m.model.rows, impulses, strict=True) if size and row.part is one.part]
         impulse = float(max(own, default=0.0))
         if one.mass:

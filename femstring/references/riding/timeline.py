@@ -67,7 +67,7 @@ def plan(span: Span, start: float, duration: float, outrun_ends: bool) -> Timeli
     middles = (breaks[:-1] + breaks[1:]) / 2
     on = np.array([span.covers(contact.path(middles)) for contact in span.contacts], dtype=bool)
     on = on.reshape(-1, len(middles)).T
-    events = sorted([*_passages(span, breaks, on), *(event for event, _ in found)], key=lambda event: event.time)
+    events = sorted([*_passages(span, breaks), *(event for event, _ in found)], key=lambda event: event.time)
     return Timeline(breaks, on, events, list(dict.fromkeys(doubt for _, doubt in found)))
 
 
@@ -85,9 +85,11 @@ def _cut(breaks: Floats, last: float) -> Floats:
     return np.concatenate([breaks[:1], breaks[1:][breaks[1:] < last - NEAR * abs(breaks).max()], [last]])
 
 
-def _passages(span: Span, breaks: Floats, on: Array) -> Iterator[Event]:
-    for contact, column in zip(span.contacts, on.T, strict=True):
+def _passages(span: Span, breaks: Floats) -> Iterator[Event]:
+    """A contact that stops right on a support has not left."""
+    for contact in span.contacts:
         if not contact.order:
+            column = abs(contact.path((breaks[:-1] + breaks[1:]) / 2) / span.length - 0.5) <= 0.5 + NEAR
             for i in np.flatnonzero(column[1:] != column[:-1]) + 1:
                 yield Event(float(breaks[i]), "enter" if column[i] else "leave", contact.rider)
 
