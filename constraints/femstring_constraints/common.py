@@ -41,17 +41,17 @@ class Connector(fp.Part):
         if self.a == self.b or not self.uses():
             raise self.fault("a and b can't move apart, so it would do nothing. Join two different points.", "b")
 
-    def glyph(self, kind: str, vector: fp.Pair | None = None) -> list[fp.Glyph]:
+    def _glyph(self, kind: str, vector: fp.Pair | None = None) -> list[fp.Glyph]:
         return [fp.Glyph(kind, (fp.to_point(self.a), fp.to_point(self.b)), vector)]
 
-    def distance(self, builder: fp.Builder, remedy: str) -> fp.Channel:
+    def _distance(self, builder: fp.Builder, remedy: str) -> fp.Channel:
         """How much the distance from b to a has grown."""
         a, b = builder.marker(self.a), builder.marker(self.b)
         if math.dist(a.origin, b.origin) <= 1e-12 * math.hypot(*a.origin):
             raise self.fault(f"its ends coincide, so it has no direction. {remedy}")
         return fp.stretch(builder, a, b)
 
-    def pull(self, builder: fp.Builder, tension: fp.Channel) -> fp.Piece:
+    def _pull(self, builder: fp.Builder, tension: fp.Channel) -> fp.Piece:
         """The readings of a tension along the line from b to a."""
         a, b = builder.marker(self.a), builder.marker(self.b)
         line = a.x - b.x + (a.origin[0] - b.origin[0]), a.y - b.y + (a.origin[1] - b.origin[1])

@@ -43,16 +43,16 @@ class MovingContact(fp.Centred):
             raise self.fault(f"it can carry only a body, not {self.point}. Give carry=False.", "carry")
 
     @cached_property
-    def under(self) -> fp.Point:
+    def _under(self) -> fp.Point:
         """The place on the member that it touches."""
         return self.member.at(self.travel)
 
     def claims(self) -> Iterable[fp.Claim]:
-        own = fp.Claim(fp.to_point(self.point), self, "carry" if self.carry else "link", self.under)
-        return [own, fp.Claim(self.under, self)]
+        own = fp.Claim(fp.to_point(self.point), self, "carry" if self.carry else "link", self._under)
+        return [own, fp.Claim(self._under, self)]
 
     def build(self, builder: fp.Builder) -> fp.Piece:
-        point, under = builder.marker(self.point), builder.marker(self.under)
+        point, under = builder.marker(self.point), builder.marker(self._under)
         if point.origin != under.origin:
             builder.resists("rotation")  # The gap keeps its direction.
         heading = builder.piece(self.member).heading(self.travel)
@@ -76,7 +76,7 @@ class MovingContact(fp.Centred):
         else:
             press = builder.constrain(squeeze, stiffness=self.stiffness, damping=self.damping, one_sided=self.lift_off)
         drag = self._carry(builder, (tx, ty)) if self.carry else fp.ZERO
-        return Under(builder, self.under, exerts(drag * tx - press * nx, drag * ty - press * ny))
+        return Under(builder, self._under, exerts(drag * tx - press * nx, drag * ty - press * ny))
 
     def _tie(self, builder: fp.Builder, point: fp.Marker, under: fp.Marker) -> fp.Piece:
         """On a member that curves there is no one direction across it, so only a rigid tie has a meaning."""
@@ -90,7 +90,7 @@ class MovingContact(fp.Centred):
             cause = f"{self.member} is not straight, so a contact on it must be single, rigid, smooth and carrying."
             raise self.fault(f"{cause} Hang the body from member.at(travel) by a Spring or a Link instead.")
         return Under(
-            builder, self.under, exerts(builder.constrain(point.x - under.x), builder.constrain(point.y - under.y))
+            builder, self._under, exerts(builder.constrain(point.x - under.x), builder.constrain(point.y - under.y))
         )
 
     def _fellows(self, builder: fp.Builder) -> list[fp.Claim]:
@@ -140,4 +140,4 @@ class MovingContact(fp.Centred):
         return builder.curve(curve, builder.travel(self.travel)) - float(fp.evaluate(self, "roughness", travel(0.0)))
 
     def sketch(self) -> Iterable[fp.Glyph]:
-        return [fp.Glyph("wheel", (self.under, fp.to_point(self.point)))]
+        return [fp.Glyph("wheel", (self._under, fp.to_point(self.point)))]

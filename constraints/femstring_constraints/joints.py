@@ -18,7 +18,7 @@ class Hinge(Connector):
         return exerts(reaction(builder, b.x - a.x), reaction(builder, b.y - a.y))
 
     def sketch(self) -> Iterable[fp.Glyph]:
-        return self.glyph("hinge")
+        return self._glyph("hinge")
 
 
 class Weld(Connector):
@@ -32,14 +32,14 @@ class Weld(Connector):
         return exerts(*(reaction(builder, gap) for gap in (b.x - a.x - x, b.y - a.y - y, turn_b - turn_a)))
 
     def sketch(self) -> Iterable[fp.Glyph]:
-        return self.glyph("weld")
+        return self._glyph("weld")
 
 
 class Link(Connector):
     """A massless rod, which keeps two points at their distance as built. Its `tension` is negative when it pushes."""
 
     def build(self, builder: fp.Builder) -> fp.Piece:
-        return self.pull(builder, builder.constrain(self.distance(builder, "Use a Hinge.")))
+        return self._pull(builder, builder.constrain(self._distance(builder, "Use a Hinge.")))
 
     def sketch(self) -> Iterable[fp.Glyph]:
-        return self.glyph("link")
+        return self._glyph("link")

@@ -29,7 +29,7 @@ class Spring(Connector):
     def build(self, builder: fp.Builder) -> fp.Piece:
         a, b = builder.marker(self.a), builder.marker(self.b)
         if self.direction is None:
-            stretch = self.distance(builder, "Give direction, such as (0, 1).")
+            stretch = self._distance(builder, "Give direction, such as (0, 1).")
             self._refuse_left_behind(builder, a, b)
         else:
             dx, dy = unit(self, "direction")
@@ -39,7 +39,7 @@ class Spring(Connector):
         if self.stiffness:
             builder.elastic(stretch)
         if self.direction is None:
-            return self.pull(builder, tension)
+            return self._pull(builder, tension)
         return fp.Reports(tension=fp.Reading.scalar(tension), force=fp.Reading.vector(tension * dx, tension * dy))
 
     def _refuse_left_behind(self, builder: fp.Builder, a: fp.Marker, b: fp.Marker) -> None:
@@ -53,7 +53,7 @@ class Spring(Connector):
                 raise self.fault(f"{cause} Give direction, such as (0, 1).", "direction")
 
     def sketch(self) -> Iterable[fp.Glyph]:
-        return self.glyph("spring", self.direction)
+        return self._glyph("spring", self.direction)
 
 
 class TorsionSpring(Connector):
@@ -70,4 +70,4 @@ class TorsionSpring(Connector):
         return exerts(0.0, 0.0, fp.lumped(builder, twist, damping=self.damping, stiffness=self.stiffness))
 
     def sketch(self) -> Iterable[fp.Glyph]:
-        return self.glyph("torsion")
+        return self._glyph("torsion")

@@ -27,7 +27,7 @@ class Support(fp.Part):
     def claims(self) -> Iterable[fp.Claim]:
         return [replace(claim, detail=tuple(self._slides())) for claim in super().claims()]
 
-    def displacement(self, builder: fp.Builder) -> tuple[fp.Channel, fp.Channel]:
+    def _displacement(self, builder: fp.Builder) -> tuple[fp.Channel, fp.Channel]:
         marker = builder.marker(self.point)
         return marker.x - marker.travel[0], marker.y - marker.travel[1]
 
@@ -39,7 +39,7 @@ class Pin(Support):
     """Holds a point in place, leaving it free to turn."""
 
     def build(self, builder: fp.Builder) -> fp.Piece:
-        x, y = self.displacement(builder)
+        x, y = self._displacement(builder)
         return exerts(reaction(builder, x), reaction(builder, y))
 
 
@@ -47,7 +47,7 @@ class Clamp(Support):
     """Holds a point in place, and keeps it from turning."""
 
     def build(self, builder: fp.Builder) -> fp.Piece:
-        x, y = self.displacement(builder)
+        x, y = self._displacement(builder)
         return exerts(reaction(builder, x), reaction(builder, y), reaction(builder, builder.rotation(self.point)))
 
 
@@ -66,7 +66,7 @@ class Roller(Support):
         return [unit(self, "along")]
 
     def build(self, builder: fp.Builder) -> fp.Piece:
-        (x, y), (tx, ty) = self.displacement(builder), unit(self, "along")
+        (x, y), (tx, ty) = self._displacement(builder), unit(self, "along")
         across, slide = y * tx - x * ty, x * tx + y * ty
         normal, grip = reaction(builder, across), fp.ZERO
         if self.friction and across.is_constant:
@@ -93,7 +93,7 @@ class Drive(Support):
         return [axis for axis, given in (((1.0, 0.0), self.x), ((0.0, 1.0), self.y)) if given is None]
 
     def build(self, builder: fp.Builder) -> fp.Piece:
-        moves = [*self.displacement(builder), fp.ZERO if self.rotation is None else builder.rotation(self.point)]
+        moves = [*self._displacement(builder), fp.ZERO if self.rotation is None else builder.rotation(self.point)]
         forces = []
         for name, move in zip(("x", "y", "rotation"), moves, strict=True):
             given = getattr(self, name)

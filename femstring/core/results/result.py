@@ -72,10 +72,11 @@ class Energy:
 
 
 class Result:
-    """The answer of an analysis.
+    """The answer of an analysis. A point or a part may be given by its name.
 
-    A transient result puts time first in every array, modes the mode, and a harmonic one the frequency.
-    A subclass sets ``axis`` and writes `_read`, always with that first axis (of length one if ``axis`` is None).
+    A transient result puts ``time`` first in every array, modes the mode, and a harmonic one the frequency.
+    ``events`` and ``warnings`` list what happened and what is in doubt; ``error`` is the estimate behind ``tolerance``.
+    Modes also have ``omega``, ``hertz`` and ``damping_ratio``.
     """
 
     axis: str | None = None
@@ -93,7 +94,10 @@ class Result:
         self.warnings: list[str] = []
 
     def _read(self, quantity: str, target: Point | Part, side: str | None = None) -> Array:
-        """One of `UNITS` for ``target``. A body, rider or trolley comes as its centre, a `Point`."""
+        """One of `UNITS` for ``target``, always with a first axis: of length one if ``axis`` is None.
+
+        A subclass writes this. A body, rider or trolley comes as its centre, a `Point`.
+        """
         raise self._lacks(quantity, target)
 
     def _lacks(self, quantity: str, target: object) -> ModelError:
