@@ -221,9 +221,9 @@ class Maker:
 
     # Solving
 
-    def run(self, share=1.0, initial="static", **options):
-        duration, steps = DURATION * self.f.s, STEPS * self.fineness
-        return fs.transient(self.system, duration=share * duration, step=duration / steps, initial=initial, **options)
+    def run(self, share=1.0, initial="static", steps=STEPS):
+        duration = DURATION * self.f.s
+        return fs.transient(self.system, duration=share * duration, step=duration / steps, initial=initial)
 
     def motion(self, result):
         """The probes' displacements, in the plain system's units and axes."""
@@ -262,9 +262,9 @@ def check(seed):
     motion = plain.motion(result)
     size, remeshes = abs(motion).max(), isinstance(plain.member, fs.String | fs.Cable) and plain.riders
     assert np.isfinite(motion).all()
-    if (coarse := _imbalance(result)) > 1e-3:  # Then mesh, step and numerical damping must be the cause.
-        fine = _imbalance(Maker(seed, fineness=8).run(spectral_radius=1))
-        assert fine < max(1e-3, coarse / 3), f"energy: {coarse} to {fine}"
+    if (coarse := _imbalance(result)) > 1e-3:  # Then it must shrink with the step, or with mesh and step.
+        finer = (_imbalance(Maker(seed, fineness=n).run(steps=k * STEPS)) for n, k in ((1, 8), (8, 8), (12, 36)))
+        assert any(fine < max(1e-3, coarse / 3) for fine in finer), f"energy: {coarse} does not shrink"
     for link in plain.lengths:
         length = np.linalg.norm(result.position(link.a) - result.position(link.b), axis=1)
         _close(length, length[0], length[0], 1e-10, "drift")

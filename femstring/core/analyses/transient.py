@@ -16,7 +16,7 @@ from femstring.core.model.building import build
 from femstring.core.model.records import Setting
 from femstring.core.results.readings import as_target
 from femstring.core.results.solved import Solved
-from femstring.core.solving.pacing import default_step, paced_step
+from femstring.core.solving.pacing import default_step, paced_step, warn_if_gaining
 from femstring.core.solving.running import Plan, Run, prepare
 from femstring.core.solving.starting import begin, checked_initial
 
@@ -101,4 +101,5 @@ def _solve(system: System, plan: Plan, duration: float, step: float | None, init
         raise
     result = run.result()
     assert result is not None
+    warn_if_gaining(result.energy())
     return result

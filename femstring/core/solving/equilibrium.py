@@ -173,7 +173,7 @@ class Creep:
             size, place = m.length_of(change), m.length_of(m.x)
             if not np.isfinite(change).all() or m.length_of(m.x - anchor) > min(6 * radius, 1e12 * m.model.reach):
                 raise _Rejected
-            forces = float(abs(np.concatenate([m.x[held], m.bulk.weight, m.x[m.laws.amount]])).max())
+            forces = max(m.force_scale(), float(abs(m.x[held]).max(initial=0.0)))
             still = size <= (1e-6 * radius if drag else 1e-11 * place) + 1e-15 * m.model.reach
             stagnant = size > before / 2 and size < 1e-9 * (m.model.reach + place)
             if iteration and (stagnant or (still and abs(change[held]).max(initial=0) <= 1e-6 * forces)):

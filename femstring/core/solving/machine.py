@@ -200,6 +200,17 @@ class Machine:
         self.weights[:] = weights
         return total or 1.0
 
+    @cached_property
+    def _load_sizes(self) -> Floats:
+        """The force that a unit of each applied load's amount stands for."""
+        operations = [self.model.operations.get(slot) for slot in self.laws.pushed.tolist()]
+        return np.array([max(map(abs, one.weights), default=1.0) if one else 1.0 for one in operations])
+
+    def force_scale(self) -> float:
+        """The size of the forces at hand: those of constraints, weights and loads."""
+        loads = self.x[self.laws.amount] * self._load_sizes
+        return float(abs(np.concatenate([self.x[self.rows.force], self.bulk.weight, loads])).max())
+
     def length_of(self, values: Floats) -> float:
         """The largest of some values by slot over the freedoms, as a length."""
         return float((abs(values[self.freedoms]) * self.lever[self.freedoms]).max(initial=0.0))

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from femstring.core.engine import layout as L
 from femstring.core.errors import SolverError, warn
 from femstring.core.model.builder import Builder
+from femstring.core.results.result import Energy
 from femstring.core.solving.machine import Machine
+
+MOST_GAIN = 0.3
 
 
 def paced_step(model: Builder) -> float:
@@ -60,3 +65,12 @@ def warn_if_coarse(model: Builder, step: float) -> None:
         if step > pace.coarse * (1 + 1e-9):
             warn(f"{pace.part}: the step of {step:.3g} is too coarse for {pace.why}. Use about {pace.good:.2g}.")
             return
+
+
+def warn_if_gaining(energy: Energy) -> None:
+    """Numerical damping only ever takes energy. A run that makes much of it has not been resolved."""
+    accounts = np.array([energy.kinetic, energy.potential, energy.work, energy.dissipated])
+    changes, gain = (accounts.max(axis=1) - accounts.min(axis=1)).max(), energy.balance.max()
+    if gain > MOST_GAIN * changes and gain > 1e-6 * abs(accounts).max():
+        cause = f"{gain / changes:.0%} of the energy in play comes from nowhere, so the answer can't be trusted."
+        warn(f"transient: {cause} Shorten the step, or lower spectral_radius.")

@@ -241,20 +241,15 @@ class Settler:
             m.x[held] += change[held]
             m.evaluate()
             if m.length_of(change) <= 1e-11 * m.length_of(m.a) and np.allclose(
-                change[held], 0, 0, 1e-11 * self._force()
+                change[held], 0, 0, 1e-11 * m.force_scale()
             ):
                 break
         if not np.isfinite(m.a).all():
             cause = f"at t = {m.x[0]:.6g} its forces are not finite. Check its properties and its place."
             raise SolverError(f"{listing(m.movers(1.0 * ~np.isfinite(m.f)))}: {cause}")
-        motion, nil_force = m.a[m.rows.gap], 1e-11 * self._force()
+        motion, nil_force = m.a[m.rows.gap], 1e-11 * m.force_scale()
         nil = 1e-9 * (m.length_of(m.a) + float(np.hypot(*m.model.gravity)) + m.length_of(m.v) ** 2 / m.model.reach)
         return Trial(m.x[m.rows.force], motion, m.x[m.rows.limit], nil_force, nil + 1e-300)
-
-    def _force(self) -> float:
-        """The size of the forces at hand."""
-        m = self.machine
-        return float(abs(np.concatenate([m.x[m.rows.force], m.bulk.weight, m.x[m.laws.amount]])).max())
 
     def _stiffened(self) -> Array:
         """Factor for an implicit step of one instant. Returns what even springs and dampers leave undetermined."""
@@ -295,7 +290,7 @@ class Settler:
             return
         status = m.rows.status.copy()
         loose = self._stiffened()
-        typical = self._force() / m.whole_mass + m.length_of(m.v) ** 2 / m.model.reach
+        typical = m.force_scale() / m.whole_mass + m.length_of(m.v) ** 2 / m.model.reach
         pushed = [slot for slot in loose if abs(m.a[slot]) * m.lever[slot] > 1e4 * typical > 0]
         if first and len(loose) and not pushed:
             m.rows.status[m.one_sided] = L.CLOSED
