@@ -45,7 +45,7 @@ class Maker:
 
     def __post_init__(self):
         self.rng, self.parts, self.probes, self.lengths, self.kinds = np.random.default_rng(self.seed), [], [], [], []
-        self.member, self.span, self.riders = None, self.pick(1.5, 2.5), 0
+        self.member, self.span, self.spots, self.travels = None, self.pick(1.5, 2.5), [], []
         self.choose([self.simple_span, self.cantilever, self.two_spans, self.portal, self.string, self.cable])()
         extras = [self.sprung_body, self.body_on_two_springs, self.attached_mass, self.damper, self.pendulum]
         extras += [self.tackle, self.block, self.shaker, self.moving_force, self.moving_mass, self.vehicle]
@@ -126,7 +126,8 @@ class Maker:
 
     def spot(self, low=0.1, high=0.9):
         share = self.pick(low, high)
-        return self.member.at(share * self.member.chord), share * self.span
+        self.spots.append(share * self.member.chord)
+        return self.member.at(self.spots[-1]), share * self.span
 
     def mass(self, x, y, along=None, low=0.1, high=0.4):
         body = self.add(fs.PointMass(mass=self.pick(low, high, self.f.kg), position=self.f.place(x, y)))
@@ -197,10 +198,11 @@ class Maker:
     # What travels
 
     def travel(self):
-        f, self.riders = self.f, self.riders + 1
-        start = (0.55 - 0.12 * self.riders + self.pick(0, 0.03)) * self.span * f.m
-        speed = (0.45 - 0.06 * self.riders) * self.span * f.m / f.s
-        return fs.Travel(start=start, speed=speed, acceleration=self.pick(-0.1, 0.1, f.m / f.s**2))
+        f, number = self.f, len(self.travels) + 1
+        start = (0.55 - 0.12 * number + self.pick(0, 0.03)) * self.span * f.m
+        speed = (0.45 - 0.06 * number) * self.span * f.m / f.s
+        self.travels.append(fs.Travel(start=start, speed=speed, acceleration=self.pick(-0.1, 0.1, f.m / f.s**2)))
+        return self.travels[-1]
 
     def moving_force(self):
         force = self.f.way(0, -self.pick(0.2, 0.6), self.f.newton)
@@ -225,6 +227,24 @@ class Maker:
         duration = DURATION * self.f.s
         return fs.transient(self.system, duration=share * duration, step=duration / steps, initial=initial)
 
+    @property
+    def slides(self):
+        """Whether nodes slide along the member, so that it is meshed anew when a rider passes an attachment."""
+        return isinstance(self.member, fs.String | fs.Cable) and bool(self.travels)
+
+    def passing(self, time):
+        """Which times are within such a passage, where a span shrinks to nothing."""
+        gaps = [abs(travel(time) - spot) for travel in self.travels * self.slides for spot in self.spots]
+        return np.min([*gaps, np.ones(len(time))], axis=0) < 0.05
+
+    def imbalance(self, result):
+        """Passages are left out: they are singular, and numerical damping takes some of their energy."""
+        energy = result.energy()
+        changes, passing = np.diff(energy.balance), self.passing(result.time[1:])
+        scale = max(map(np.ptp, (energy.kinetic, energy.potential, energy.work)))
+        assert changes[passing].sum() < 0.05 * scale, "energy: a passage makes some"
+        return abs(np.cumsum(changes * ~passing)).max() / scale
+
     def motion(self, result):
         """The probes' displacements, in the plain system's units and axes."""
         back = np.array([self.f.way(1, 0), self.f.way(0, 1)]).T / self.f.m
@@ -234,11 +254,6 @@ class Maker:
 def _close(found, wanted, scale, tolerance, what):
     error = float(np.abs(found - wanted).max() / scale)
     assert error <= tolerance, f"{what}: {error:.2g} is above {tolerance:g}"
-
-
-def _imbalance(result):
-    energy = result.energy()
-    return abs(energy.balance).max() / max(map(np.ptp, (energy.kinetic, energy.potential, energy.work)))
 
 
 def _reciprocity(maker):
@@ -260,19 +275,19 @@ def check(seed):
     plain, rng = Maker(seed), np.random.default_rng([seed, 1])
     result = plain.run()
     motion = plain.motion(result)
-    size, remeshes = abs(motion).max(), isinstance(plain.member, fs.String | fs.Cable) and plain.riders
+    size, passes = abs(motion).max(), plain.passing(result.time).any()
     assert np.isfinite(motion).all()
-    if (coarse := _imbalance(result)) > 1e-3:  # Then it must shrink with the step, or with mesh and step.
-        finer = (_imbalance(Maker(seed, fineness=n).run(steps=k * STEPS)) for n, k in ((1, 8), (8, 8), (12, 36)))
+    if (coarse := plain.imbalance(result)) > 1e-3:  # Then it must shrink with the step, or with mesh and step.
+        finer = (plain.imbalance(Maker(seed, fineness=n).run(steps=8 * STEPS)) for n in (1, 4))
         assert any(fine < max(1e-3, coarse / 3) for fine in finer), f"energy: {coarse} does not shrink"
     for link in plain.lengths:
         length = np.linalg.norm(result.position(link.a) - result.position(link.b), axis=1)
         _close(length, length[0], length[0], 1e-10, "drift")
 
     other = Maker(seed, Frame(rng.uniform(0, 2 * math.pi), *10.0 ** rng.uniform(-3, 3, 3), order=seed + 1))
-    _close(other.motion(other.run()), motion, size, 1e-6, "direction, units and order")
+    _close(other.motion(other.run()), motion, size, 1e-4 if passes else 1e-6, "direction, units and order")
     rest = plain.motion(plain.run(0.6, plain.run(0.4)))
-    _close(rest, motion[:, -rest.shape[1] :], size, 1e-2 if remeshes else 1e-7, "continuation")
+    _close(rest, motion[:, -rest.shape[1] :], size, 1e-2 if plain.slides else 1e-7, "continuation")
     if not {"tackle", "block", "shaker"} & set(plain.kinds):
         _reciprocity(plain)
 
