@@ -4,9 +4,9 @@ import time
 
 
 def best_time(function, repeats=3):
-    """The least CPU seconds of ``repeats`` calls, and the last value. Slow calls are made only twice."""
+    """The least CPU seconds of a call, and its value. A quick one is repeated for a second; a slow one, once."""
     times = []
-    while len(times) < repeats and (len(times) < 2 or min(times) < 5):
+    while len(times) < 2 or (len(times) < repeats and min(times) < 5) or sum(times[1:]) < 1:
         began = time.process_time()
         value = function()
         times.append(time.process_time() - began)

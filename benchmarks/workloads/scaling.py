@@ -1,8 +1,8 @@
-"""How cost grows with unknowns, steps, riders and bodies; and the time to start."""
+"""How cost grows with unknowns, steps, riders and bodies."""
 
-import resource
 import subprocess
 import sys
+from pathlib import Path
 
 from timing import best_time
 
@@ -31,14 +31,20 @@ def run(steps, *arguments, **options):
     return fs.transient(system, duration=steps * 1e-4, step=1e-4, record=[point]).unknowns
 
 
-def _child(*arguments):
-    """CPU seconds of a fresh interpreter, the best of three, and what it printed."""
-    times = []
-    for _ in range(3):
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        printed = subprocess.run([sys.executable, *arguments], check=True, capture_output=True, text=True).stdout
-        times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2]))
-    return min(times), printed
+def bytes_per_unknown():
+    """The growth of a fresh process's peak memory."""
+    program = "from workloads.scaling import *; print(peak_growth())"
+    folder = Path(__file__).parents[1]
+    return float(subprocess.run([sys.executable, "-c", program], cwd=folder, check=True, capture_output=True).stdout)
+
+
+def peak_growth():
+    def peak():
+        return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+
+    run(1, 10)
+    idle, count = peak(), run(5, 500_000)
+    return (peak() - idle) / count
 
 
 def figures():
@@ -51,19 +57,10 @@ def figures():
             f"{(long - short) / steps / unknowns * 1e9:.0f} ns",
             "within 2×",
         )
-    yield "Memory per unknown, 1,000,000 unknowns", f"{float(_child(__file__)[1]):.0f} B", "under 1 kB"
+    yield "Memory per unknown, 1,000,000 unknowns", f"{bytes_per_unknown():.0f} B", "under 1 kB"
     for what, few, many in (
         ("steps", lambda: run(2000, 500), lambda: run(20_000, 500)),
         ("riders (20 to 200)", lambda: run(2000, 500, riders=20), lambda: run(2000, 500, riders=200)),
         ("bodies (100 to 1,000)", lambda: run(2000, 500, bodies=100), lambda: run(2000, 500, bodies=1000)),
     ):
         yield f"Cost of ten times the {what}", f"{best_time(many)[0] / best_time(few)[0]:.1f}×", "about 10× at most"
-    yield "`import femstring`, with Python's start", f"{_child('-c', 'import femstring')[0]:.2f} s", "under 0.2 s"
-    yield "`femstring --help`", f"{_child('-m', 'femstring', '--help')[0]:.2f} s", "under 0.5 s"
-
-
-if __name__ == "__main__":
-    run(1, 10)
-    idle = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    count = run(5, 500_000)
-    print(1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - idle) / count)

@@ -1,5 +1,6 @@
 """W1: a force crosses a simple span. The error is that of the largest midspan deflection, against the series."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -146,12 +147,8 @@ def opensees(elements, steps):
 
 def rows():
     reference = exact()
-    for elements, steps, target in ((50, 2000, "25× Exudyn, 3× the script"), (500, 20000, "50× Exudyn, 3× the script")):
-        for name, solve in (
-            ("femstring", ours),
-            ("SciPy script", script),
-            ("Exudyn", exudyn),
-            ("OpenSeesPy", opensees),
-        ):
-            seconds, peak = best_time(lambda: solve(elements, steps))  # noqa: B023
-            yield f"W1, {elements} × {steps:,}", name, seconds, abs(peak / reference - 1), target * (solve is ours)
+    for elements, steps, target in ((50, 2000, 25), (500, 20000, 50)):
+        contenders = ("femstring", ours, None), ("Exudyn", exudyn, target), ("OpenSeesPy", opensees, None)
+        for name, solve, ratio in (*contenders, ("SciPy script", script, 3)):
+            seconds, peak = best_time(partial(solve, elements, steps))
+            yield f"W1: a force on a span, {elements} × {steps:,}", name, seconds, abs(peak / reference - 1), ratio

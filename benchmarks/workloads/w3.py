@@ -8,6 +8,7 @@ from timing import best_time
 
 import femstring as fs
 
+TITLE = "W3: a mass on a taut string"
 TIMES = np.array([0.5, 1.0, 1.5, 1.8])
 
 
@@ -71,11 +72,11 @@ def measured(solve, elements):
 
 
 def rows():
-    yield "W3", "femstring", *measured(ours, 24), "500× Exudyn, at 1e-3"
-    yield "W3", "Exudyn", *measured(exudyn, 400), ""
+    yield TITLE, "femstring", *measured(ours, 24), None
+    yield TITLE, "Exudyn", *measured(exudyn, 400), 500
 
 
 def curves():
     """CPU seconds and error as each contender's mesh and step are refined together."""
-    yield "W3", "femstring", [measured(ours, elements) for elements in (6, 12, 24, 48, 96, 192)]
-    yield "W3", "Exudyn", [measured(exudyn, elements) for elements in (25, 50, 100, 200)]
+    yield TITLE, "femstring", [measured(ours, elements) for elements in (6, 12, 24, 48, 96, 192)]
+    yield TITLE, "Exudyn", [measured(exudyn, elements) for elements in (25, 50, 100, 200)]

@@ -3,6 +3,8 @@
 The error of W7 is the largest change in the cord's length that a contender reports, as a share of that length.
 """
 
+from functools import partial
+
 import numpy as np
 from timing import best_time
 
@@ -95,12 +97,13 @@ def chain(count):
 
 
 def rows():
-    ours()
-    for name, run in (("femstring", ours), ("MuJoCo", with_mujoco), ("Exudyn", with_exudyn)):
-        seconds, (load, weight) = best_time(run, 5)
+    for name, run, target in (("femstring", ours, None), ("MuJoCo", with_mujoco, 2), ("Exudyn", with_exudyn, 2)):
+        seconds, (load, weight) = best_time(run)
         if abs(load[-1] / RISE - 1) > 1e-3:
             raise RuntimeError(f"{name} raised the load by {load[-1]}, not {RISE}.")
-        yield "W7", name, seconds, abs(4 * load + weight).max() / LENGTH, "2× the faster peer; length to 1e-12"
-    for count in (1000, 4000):
-        seconds, speed = best_time(lambda count=count: chain(count))
-        yield f"Kinematics of {count:,} cords", "femstring", seconds, abs(speed - 1), "0.5 s for each 1,000"
+        yield "W7: a 4:1 tackle, 10,000 steps", name, seconds, abs(4 * load + weight).max() / LENGTH, target
+
+
+def figures():
+    for count, target in ((1000, "under 0.5 s"), (10_000, "about linear")):
+        yield f"Kinematics of {count:,} cords", f"{best_time(partial(chain, count))[0]:.2f} s", target

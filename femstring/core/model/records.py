@@ -40,6 +40,7 @@ class Snapshot:
     b: Floats
     status: Ints
     rest: Floats
+    longest: float = math.inf  # the longest step that may follow without a fresh start
 
     @property
     def time(self) -> float:

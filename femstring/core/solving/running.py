@@ -107,7 +107,7 @@ class Run:
                     self._advance(stop)
                 bar.update(self.done)
         self._leave_model()
-        self.good = self.machine.snapshot()
+        self.good = replace(self.machine.snapshot(), longest=self.stepper.longest)
 
     def _grid(self, step: int) -> float:
         return self.end if step == self.steps else self.origin + step * self.h

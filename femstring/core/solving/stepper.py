@@ -29,7 +29,8 @@ class Stepper:
         machine.knobs[L.ALPHA_M : L.PREDICT + 1] = alpha_m, alpha_f, (gamma + 0.5) ** 2 / 4, gamma, not machine.linear
         machine.knobs[L.NIL_RATE], machine.knobs[L.NUDGE] = 1e-13 * machine.model.reach / duration, self.nudge
         self.tape: L.Tape
-        self._longest = math.inf  # the longest step that suits b, as far as is known
+        previous = machine.model.setting.previous
+        self.longest = previous.longest if previous else math.inf  # the longest step that suits b, as far as is known
 
     def march(self, origin: float, h: float, first: int, last: int, every: int) -> tuple[int, int]:
         """See `march`. After a failure or an event, the state is that at the end of the step that had it.
@@ -38,14 +39,14 @@ class Stepper:
         impact or a short step. Repeated, that would add energy. So the first step then is a trapezoid, which adds none.
         """
         m, b = self.machine, self.machine.b[self.machine.freedoms]
-        fresh, self._longest = h > self._longest or (b == m.a[m.freedoms]).all(), 2 * h
+        fresh, self.longest = h > self.longest or (b == m.a[m.freedoms]).all(), 2 * h
         if fresh and b.any():
             method = m.knobs[L.ALPHA_M : L.PREDICT].copy()
             m.knobs[L.ALPHA_M : L.PREDICT] = TRAPEZOID
             outcome, first = self._march(origin, h, first, first + 1, every)
             m.knobs[L.ALPHA_M : L.PREDICT] = method
             if outcome != L.DONE:
-                self._longest = 0.0
+                self.longest = 0.0
             if outcome != L.DONE or first == last:
                 return outcome, first
         return self._march(origin, h, first, last, every)
@@ -116,7 +117,7 @@ class Stepper:
         high, after, saved = float(m.x[0]), self.margins(), m.state.saved.copy()
         past = np.concatenate([m.x, m.v, m.a, m.b, m.f, m.ledger])
         self.restore()
-        longest = self._longest
+        longest = self.longest
         start, before = float(m.x[0]), np.maximum(self.margins(), 0.0)
         low, close, side = start, max(1e-3 * self.settler.instant, 8 * np.spacing(high)), 0
         for _ in range(60):
@@ -126,7 +127,7 @@ class Stepper:
             share = float((before[due] / (before[due] - after[due])).min()) if abs(side) < 4 else 0.5
             time = max(min(max(low + share * (high - low), low + close / 2), high - close / 2), start + least)
             self.restore(saved)
-            self._longest = longest
+            self.longest = longest
             outcome = self.step_to(time)
             if outcome == L.EVENT:  # The Illinois rule halves the margin at an end that stays put.
                 high, after, past = time, self.margins(), np.concatenate([m.x, m.v, m.a, m.b, m.f, m.ledger])
