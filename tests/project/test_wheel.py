@@ -27,5 +27,6 @@ def test_an_installed_wheel_runs_the_main_job(tmp_path):
     assert Path(run("-c", "import femstring; print(femstring.__file__)").strip()).is_relative_to(site)
     run("-m", "femstring", "examples", "sprung_mass")
     summary = json.loads(run("-m", "femstring", "run", "sprung_mass.toml", "--json"))
-    assert summary["peaks"][0]["min"] == pytest.approx(-2.4073e-3, rel=1e-3)
+    sag = next(peak for peak in summary["peaks"] if (peak["quantity"], peak["component"]) == ("displacement", "y"))
+    assert sag["min"] == pytest.approx(-2.4073e-3, rel=1e-3)
     assert set(site.rglob("*")) == installed

@@ -62,7 +62,6 @@ class BeamPiece(fp.StraightPiece):
         super().__init__(builder, beam, along, across)
         self.beam, self.moments, self.tensions = beam, moments, tensions
         self.stations, self.gravity, self.damping = stations, gravity, damping
-        self._pulled: dict[fp.Field, list[fp.Channel]] = {}
 
     def reading(self, quantity: str, where: Any, side: str | None) -> fp.Reading | None:
         if quantity not in ("moment", "shear", "tension") or not isinstance(where, float | fp.Travel):
@@ -96,9 +95,7 @@ class BeamPiece(fp.StraightPiece):
         return list({self.builder.slot(place): place for place in places if not place.is_constant}.values())
 
     def _pulls(self, field: fp.Field) -> list[fp.Channel]:
-        if field not in self._pulled:
-            self._pulled[field] = [self.builder.pull(field.at(self.builder, place)) for place in self._travels]
-        return self._pulled[field]
+        return [self.builder.pull(field.shapes, place) for place in self._travels]
 
     def _spread(self, axis: int, at: fp.Floats, histories: list[fp.Series], acceleration: Any, velocity: Any) -> Any:
         """The load per length at the places ``at``, with inertia and damping."""

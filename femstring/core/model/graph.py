@@ -134,9 +134,10 @@ class Graph:
             self.reported(1)
         return Channel.of(self._known[key])
 
-    def pull(self, track: Channel) -> Channel:
-        """The force that all other parts exert through a `track`. It is for results only."""
-        return Channel.of(self.slot(track) + 1)
+    def pull(self, shapes: Floats, place: Channel) -> Channel:
+        """The force that all parts exert through the `track` of these ``shapes``. It is for results only."""
+        track = self._known.get((L.TRACK, id(shapes), self.slot(place)))
+        return Channel() if track is None else Channel.of(track + 1)
 
     def observe(self, channel: Channel, order: int = 0) -> Channel:
         """A copy of ``channel``, or of its rate (1) or acceleration (2), that passes no force back and has no tangent.

@@ -81,7 +81,7 @@ class StraightPiece(Piece):
         return Marker((x0 + first * tx, y0 + first * ty), x, y, (gone * tx, gone * ty), station)
 
     def rotation(self, where: Any, side: str | None = None) -> Channel | None:
-        """At a point that travels it is rounded: its rate would else jump at each node, by impulses that no step sees."""
+        """At a point that travels it is rounded, or its rate would jump at each node, by impulses that no step sees."""
         turn, place = self.turn or self.across.slope, self.station(where)
         found = turn.at(self.builder, place, side)
         return found + turn.rounding.at(self.builder, place) if self.builder.moving and not place.is_constant else found

@@ -55,7 +55,7 @@ class Machine:
         self.multipliers: Ints = (unknown & (self.lever == 0)).nonzero()[0]
         widths = np.diff(self.channels.start).astype(np.int64)
         room = tangent.varying_entries(model, self.channels, self.used, widths)
-        order = tangent.order_unknowns(model, used, widths, unknown, joined([entries for _, entries in fixed]))
+        order = tangent.order_unknowns(model, used, widths, unknown, fixed)
         self.matrix, self._room = tangent.new_matrix(self.size, order, fixed, room + min(len(order), 500) + 32), room
         self._extras: dict[str, Entries] = {}
         self.dependencies: list[Any] = []  # among the closed constraints: see `redundancy`

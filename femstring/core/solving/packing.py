@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from femstring.core.model.records import Batch
 STIFFEST = 1e10  # A strain whose (ω h)² is above this is kept apart, since condensing it would lose too many digits.
 
 Entries = tuple[Array, Array, Floats]
+Fixed = list[tuple[int, Entries]]  # the tangent's constant entries, by kind
 NO_ENTRIES: Entries = indices([]), indices([]), np.zeros(0)
 NOTHING = L.Runs(np.zeros((0, 3), np.int64), np.zeros(0))
 
@@ -26,8 +26,11 @@ NOTHING = L.Runs(np.zeros((0, 3), np.int64), np.zeros(0))
 def joined(parts: Sequence[Entries]) -> Entries:
     """Several lists of entries as one."""
     rows, columns, values = zip(NO_ENTRIES, *parts, strict=True)
-    whole: dict[str, Any] = {"dtype": np.uint32, "casting": "unsafe"}
-    return np.concatenate(rows, **whole), np.concatenate(columns, **whole), np.concatenate(values)
+    return joined_indices(rows), joined_indices(columns), np.concatenate(values)
+
+
+def joined_indices(parts: Sequence[Array]) -> Array:
+    return np.concatenate(parts, dtype=np.uint32, casting="unsafe")
 
 
 def element_entries(slots: Array, values: Floats) -> Entries:
@@ -50,19 +53,17 @@ def _entries(start: Array, column: Array, value: Floats) -> Entries:
     return np.arange(len(start) - 1, dtype=np.uint32).repeat(start[1:] - start[:-1]), column, value
 
 
-def pack_bulk(model: Builder, size: int, step: float | None) -> tuple[L.Bulk, list[tuple[int, Entries]]]:
+def pack_bulk(model: Builder, size: int, step: float | None) -> tuple[L.Bulk, Fixed]:
     """The constant part, and its entries of the tangent by kind. With no ``step``, every strain is kept apart."""
-    given, runs, fixed = defaultdict(list), dict.fromkeys((L.BY_M, L.BY_C, L.BY_K), NOTHING), []
-    for kind, slots, values in model.constants:
-        given[kind].append(element_entries(slots, values))
-    for kind, parts in given.items():
-        runs[kind] = _runs(merged := _merged(size, parts))
-        fixed.append((kind, _entries(*merged)))
+    runs, constant, fixed = dict.fromkeys((L.BY_M, L.BY_C, L.BY_K), NOTHING), {}, []
+    for kind in {kind: None for kind, _, _ in model.constants}:
+        merged = _merged(size, [element_entries(*one[1:]) for one in model.constants if one[0] == kind])
+        runs[kind], constant[kind] = _runs(merged), _entries(*merged)
     (weight, modulus), kept_apart = np.zeros((2, size)), np.zeros(size, bool)
     for slots, forces in model.dead_loads:
         np.add.at(weight, slots, forces)
 
-    rows, columns, values = dict(fixed).get(L.BY_M, NO_ENTRIES)
+    rows, columns, values = constant.get(L.BY_M, NO_ENTRIES)
     lightness = 1 / (np.bincount(rows, values * (rows == columns), size) + 1e-200)
     condensed, strains, sets = defaultdict(list), [], []
     for one in model.strain_sets:
@@ -83,7 +84,9 @@ def pack_bulk(model: Builder, size: int, step: float | None) -> tuple[L.Bulk, li
             fixed.append((L.BY_STRAIN, (rows, columns, values)))
             if one.lag:
                 fixed.append((L.BY_C, (rows, columns, values * one.lag)))
-    fixed += [(kind, _entries(*_merged(size, parts))) for kind, parts in condensed.items()]
+    for kind in list(condensed):
+        constant[kind] = _entries(*_merged(size, [constant.pop(kind, NO_ENTRIES), *condensed.pop(kind)]))
+    fixed += constant.items()
     strain, lags = _runs(_merged(size, strains)) if strains else NOTHING, [one.lag for one in model.strain_sets]
     stresses, lag = np.array(sets, dtype=np.int64).reshape(-1, 3), np.array(lags * any(lags), dtype=float)
     return L.Bulk(runs[L.BY_M], runs[L.BY_C], runs[L.BY_K], strain, stresses, lag, modulus, kept_apart, weight), fixed

@@ -9,10 +9,10 @@ from femstring.core.engine import layout as L
 from femstring.core.engine.sorting import compress, narrow_order
 from femstring.core.model.builder import Builder
 from femstring.core.model.graph import indices
-from femstring.core.solving.packing import Entries, joined
+from femstring.core.solving.packing import Fixed, joined, joined_indices
 
 
-def order_unknowns(model: Builder, used: list[int], widths: Ints, unknown: Array, fixed: Entries) -> Array:
+def order_unknowns(model: Builder, used: list[int], widths: Ints, unknown: Array, fixed: Fixed) -> Array:
     """Small components first, then each chain from end to end, then the hubs.
 
     What travels is joined to nothing here, so that a vehicle is eliminated before its deck, wherever it is.
@@ -26,13 +26,16 @@ def order_unknowns(model: Builder, used: list[int], widths: Ints, unknown: Array
     for batch in model.batches:
         by_width.setdefault(batch.inputs.shape[1], []).append(batch.inputs)
     one, other = indices(pairs).reshape(-1, 2).T
-    ones, others = [fixed[0], one, other], [fixed[1], other, one]
+    ones, others = (
+        [*(entries[0] for _, entries in fixed), one, other],
+        [*(entries[1] for _, entries in fixed), other, one],
+    )
     for n, batches in by_width.items():
         slots = np.concatenate(batches)
         ones.append(slots.repeat(n))
         others.append(slots.repeat(n, axis=0).ravel())
-    one, other, live = np.concatenate(ones), np.concatenate(others), np.minimum(widths, 1.0)
-    slots, groups = narrow_order(*compress(len(widths), one, other, live[one] * live[other])[:2])
+    one, other, live = joined_indices(ones), joined_indices(others), widths > 0
+    slots, groups = narrow_order(*compress(len(widths), one, other, (live[one] & live[other]).astype(float))[:2])
     slots = slots[groups.argsort(kind="stable")]
     return slots[unknown[slots]]  # type: ignore[no-any-return]
 
@@ -45,8 +48,8 @@ def varying_entries(model: Builder, channels: L.Channels, used: int, widths: Int
     return total + int((widths[curved[:, L.OUT]] ** 2).sum())
 
 
-def new_matrix(size: int, order: Array, fixed: list[tuple[int, Entries]], room: int) -> L.Matrix:
-    """A tangent with the ``fixed`` entries, and ``room`` for more."""
+def new_matrix(size: int, order: Array, fixed: Fixed, room: int) -> L.Matrix:
+    """A tangent with the ``fixed`` entries, and ``room`` for more. Room that is never written to takes no memory."""
     spare = np.zeros(room, np.uint32)
     row, column, value = joined([*(entries for _, entries in fixed), (spare, spare, np.zeros(room))])
     n, total = len(order), len(row)
