@@ -26,6 +26,7 @@ def saved(tmp_path_factory):
     "text",
     [
         CLEAN,
+        pytest.param(CLEAN.replace("\n", "," * 16_382 + "\n"), id="every column of a spreadsheet"),
         "Position [m];Load [kN]\r\n0;196,2\r\n2,5;196,2\r\n17,125;166,77\r\n",
         "Güterzug: axle positions, axle loads;;\n;;\nAXLE;POSITION (M);AXLE LOAD (KN)\n\n1;0;196.2\n2;2.5;196.2\n;;\n"
         "3;17.125;166.77\nTotal;;559.17\nSource: the operator;;\n",
@@ -35,6 +36,8 @@ def saved(tmp_path_factory):
         "Spacing to next axle (m),Load in kN\n2.5,196.2\n14.625,196.2\n,166.77\n",
         '"position","load"\n"0 m","196,200.0 N"\n"2.5 m","196.2 kN"\n"17.125 m","17 t"\n',
         "# position (m)   load (N)\n0   1.962e5\n2.5   1.962E+05\n17.125   166770\n",
+        "position (m),load Q_k (N)\nm,-\n0,196200\n2.5,196200\n17.125,166770\n",
+        'axle;"Position\r\n[m]";"Axle load\n[t]"\n"power car,\nfront";0;20\nrear;2,5;20\nwagon;17,125;17\n',
         "position (m);load (N)\n0;196.200,0\n2,5;196 200\n17,125;166.770\n",
     ],
 )
@@ -75,10 +78,14 @@ def test_what_is_ambiguous_is_named_and_an_option_settles_it(saved, text, messag
         ("position (m),load (tons)\n0,17\n", "row 1.*unit"),
         ("position (m),load (kN/m)\n0,17\n", "row 1.*unit"),
         ("position (m),load (1000 kg)\n0,17\n", "row 1.*unit"),
+        ("x_m,Q_k_N\n0,17\n", "row 1.*unit"),
+        ("position (m),load (kN)\nmm,kN\n0,17\n", "row 1.*unit"),
         ("position (m),wheel load (kN)\n0,85\n", "row 1.*half"),
         ("position (m),empty load (kN),full load (kN)\n0,50,200\n", "row 1.*both"),
         ("position (m),load (kN)\n", "row 1.*no numbers"),
         ("", "no two columns"),
+        pytest.param("1," * 10**6, "row 1.*characters long", id="one long row"),
+        pytest.param(CLEAN + "and so on\n" * 10**5, "row 5.*no numbers", id="endless notes"),
         (b"PK\x03\x04\x14\x00", "workbook"),
     ],
 )
@@ -94,6 +101,8 @@ def test_a_profile_file(saved, tmp_path):
     assert profile([5, 20, 30]) == pytest.approx([-1.25e-3, 4e-3, 4e-3])
     with pytest.raises(fs.ModelError, match=r"row 4.*in order"):
         fs.Profile.read_csv(saved("x (m),z (m)\n0,0\n2,0\n1,0\n"))
+    with pytest.raises(fs.ModelError, match=r"row 3.*in order"):
+        fs.Profile.read_csv(saved("x (m),z (m)\n0,0\n1e-320,1\n"))
     with pytest.raises(fs.ModelError, match="can't be read"):
         fs.Profile.read_csv(tmp_path / "missing.csv")
 

@@ -72,7 +72,7 @@ class Profile(Function):
         if len(s) < 2:
             raise sheet.fault(sheet.rows[0], "this is the only row. A profile needs two or more.")
         sense = -1 if (np.diff(s) < 0).all() else 1
-        wrong = sense * np.diff(s) <= 0
+        wrong = sense * np.diff(s) <= 1e-12
         if wrong.any():
             cause = "the position does not follow the one before."
             raise sheet.fault(sheet.rows[int(wrong.argmax()) + 1], f"{cause} Give positions, not spacings, in order.")

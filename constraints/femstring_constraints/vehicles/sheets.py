@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
+import json
 import os
 import re
 import unicodedata
@@ -38,9 +38,12 @@ _SPELLINGS = {
     "lb": "lb",
 }
 _PREFIX = re.compile(r"\b(k|m|c|da|kilo|mega|deca|centi|milli|micro) (?=(?:n|m|g|newtons?|met(?:re|er)s?|grams?)\b)")
+_QUOTED = re.compile(r'(?<![^\r\n,;\t|])"(?![\r\n,;\t|])(?:[^"]|""){1,500}"(?![^\r\n,;\t|])')  # a whole cell
 _UNCLEAR = {"ton", "hundred", "thousand", "million"}
-_LARGEST_FILE = 200e6  # bytes
-_HEADER_WITHIN = 200  # rows
+_LARGEST_FILE = 50e6  # bytes
+_LONGEST_ROW = 5000  # characters
+_MOST_NOTES = 200  # rows of text above the header, or below the values
+_BETWEEN = ";\t|, "
 _BLANKS = ("", "-", "–", "—", "n/a", "na", "nan", "null", "none", "#n/a")
 _NO_COMMENT = re.compile(r"#(\d+|[A-ZÄÖÜ/0]+[!?]|N/?[AV]|###+)")  # an axle's number, or a spreadsheet's error
 _TOTALS = re.compile(r"(sub|grand )?totals?\b|sum\b|summe\b|mean\b|average\b", re.IGNORECASE)
@@ -92,7 +95,7 @@ class Sheet:
                 cause = f"read_csv: {column.option} can't be {column.unit!r:.20}."
                 raise ModelError(f"{cause} Use one of: {', '.join(column.units)}.", argument=column.option)
         self.path, self._wanted = Path(path), wanted
-        lines = re.split(r"\r\r\n|\r\n|\r|\n", self._text())
+        lines = self._lines()
         first = self._find_header(lines)
         self.rows, cells = self._cells(lines, first)
         marks = self._marks(cells, decimal)
@@ -113,24 +116,17 @@ class Sheet:
     def _text(self) -> str:
         try:
             if self.path.exists() and (not self.path.is_file() or self.path.stat().st_size > _LARGEST_FILE):
-                raise self.fault(None, "it is not a file of at most 200 MB. Give the path of a CSV file.")
+                raise self.fault(None, "it is not a file of at most 50 MB. Give the path of a CSV file.")
             data = self.path.read_bytes()
         except ModelError:
             raise
         except (OSError, ValueError) as fault:
             cause = getattr(fault, "strerror", None) or fault
             raise self.fault(None, f"it can't be read ({cause}). Check the path.") from None
-        if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-            text = data.decode("utf-32", "replace")
-        elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            text = data.decode("utf-16", "replace")
-        elif data[:40].count(0) > len(data[:40]) / 3:
-            text = data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
-        else:
-            try:
-                text = data.decode("utf-8")
-            except UnicodeDecodeError:
-                text = data.decode("cp1252", "replace")
+        try:
+            text = data.decode(json.detect_encoding(data))
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", "replace")
         text = text.rstrip("\0\x1a")
         if "\0" in text or text.startswith("PK\x03"):
             raise self.fault(None, "it is not text. If it is a workbook, save the sheet as CSV.")
@@ -139,6 +135,17 @@ class Sheet:
             wide = "[\xa0\xb5\u2000-\u200a\u202f\u3000\uff01-\uff5e]"
             text = re.sub(wide, lambda found: unicodedata.normalize("NFKC", found[0]), text)
         return text
+
+    def _lines(self) -> list[str]:
+        """One for each row of the sheet, though a quoted cell may hold line breaks."""
+        text = _QUOTED.sub(lambda cell: " ".join(cell[0].splitlines()), self._text())
+        lines = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        for index in (index for index, line in enumerate(lines) if len(line) > _LONGEST_ROW):
+            if len(lines[index].rstrip(_BETWEEN)) > _LONGEST_ROW:
+                cause = f"it is over {_LONGEST_ROW:,} characters long."
+                raise self.fault(index + 1, f"{cause} Give the values in columns, and leave out any others.")
+            lines[index] = lines[index][:_LONGEST_ROW]
+        return lines
 
     def _split(self, line: str) -> list[str]:
         if self._delimiter == " ":
@@ -154,9 +161,9 @@ class Sheet:
 
         A title can have the same words, so the header is the last line with them before the first numbers.
         """
-        for self._delimiter in ";\t|, ":
+        for self._delimiter in _BETWEEN:
             found = None
-            for index, line in enumerate(lines[:_HEADER_WITHIN]):
+            for index, line in enumerate(lines[:_MOST_NOTES]):
                 cells = self._split(line.lstrip("#% ") if line.lstrip("#% ")[:1].isalpha() else line)
                 if found and any(map(is_numeral, (cell for i, cell in enumerate(cells) if i in found[2]))):
                     break
@@ -191,8 +198,8 @@ class Sheet:
     def _without_header(self, lines: list[str]) -> int:
         example = ", ".join(f"{column.words[0]} ({next(iter(column.units))})" for column in self._wanted)
         remedy = f"Put a header such as '{example}' above the numbers."
-        for index, line in enumerate(lines[:_HEADER_WITHIN]):
-            for self._delimiter in ";\t|, ":
+        for index, line in enumerate(lines[:_MOST_NOTES]):
+            for self._delimiter in _BETWEEN:
                 cells = self._split(line)
                 if len(cells) > 1 and all(map(is_numeral, cells)):
                     above = next((f" in {text.strip()!r:.60}" for text in lines[:index][::-1] if text.strip()), "")
@@ -208,8 +215,10 @@ class Sheet:
         """The rows of values. Blank rows, comments, repeated headers, totals and notes at the foot are passed over."""
         rows: list[int] = []
         columns: tuple[list[str], list[str]] = [], []
-        note = None
+        notes: list[int] = []
         for row, line in enumerate(lines[first:], first + 1):
+            if not line.strip(_BETWEEN):
+                continue
             cells = self._split(line)
             opening = next(filter(None, cells), "")
             if opening.startswith(("#", "%", "//")) and not _NO_COMMENT.fullmatch(opening):
@@ -222,20 +231,24 @@ class Sheet:
             if not any(map(is_numeral, pair)):
                 units = [column.factor(cell.strip("()[]")) for column, cell in zip(self._wanted, pair, strict=True)]
                 if not rows and any(units):
-                    self.headers = [f"{header} {cell}" for header, cell in zip(self.headers, pair, strict=True)]
+                    self.headers = [
+                        header if cell in _BLANKS else f"{header} ({cell.strip('()[]')})"
+                        for header, cell in zip(self.headers, pair, strict=True)
+                    ]
                 elif all(pair) or any(map(is_numeral, cells)) or is_numeral(opening.split(" ")[0][:1]):
                     raise self.fault(row, f"{line.strip()!r:.60} has no numbers where they belong. Mend or remove it.")
-                else:
-                    note = note or (row, line)
+                elif len(notes := [*notes, row]) > _MOST_NOTES:
+                    raise self.fault(notes[0], f"over {_MOST_NOTES} rows from here on have no numbers. Remove them.")
                 continue
-            if note and rows:
-                raise self.fault(note[0], f"{note[1].strip()!r:.60} interrupts the table. Remove it, or put # first.")
+            if notes and rows:
+                cause = f"{lines[notes[0] - 1].strip()!r:.60} interrupts the table."
+                raise self.fault(notes[0], f"{cause} Remove it, or put # first.")
             if any(cell and not cell.startswith("#") for cell in cells[len(self._header) :]):
                 cause = f"it has {len(cells)} cells under a header of {len(self._header)}."
                 raise self.fault(
                     row, f"{cause} If a comma is a decimal or thousands mark, use semicolons between cells."
                 )
-            note = None
+            notes = []
             rows.append(row)
             for column, cell in zip(columns, pair, strict=True):
                 column.append(cell)
@@ -275,10 +288,13 @@ class Sheet:
     def _header_unit(self, column: Wanted, header: str) -> float | None:
         given = column.factor(column.unit) if column.unit else None
         bracketed = [text.strip().removeprefix("in ") for text in re.findall(r"[(\[]([^)\]]{1,40})[)\]]", header)]
-        words = _PREFIX.sub(r"\1", " ".join(words_of(header))).split()
+        # The k of "Q_k (N)" is no prefix, and that of "Q_k_N" may or may not be one.
+        phrases = [" ".join(words_of(phrase)) for phrase in re.split(r"[()\[\]]", header)]
+        words = [word for phrase in phrases for word in _PREFIX.sub(r"\1", phrase).split()]
+        loose = any(len(prefix) == 1 for prefix in _PREFIX.findall(phrases[0]))
         named = {column.factor(word) for word in words if word != "in" or word == words[-1]} - {None}
         scaled = re.search(r"10{2,}|10\s*[\^⁰¹²³⁴⁵⁶⁻*]|\de[-+]?\d|[a-z]\s*/\s*(m|ft)\b.?$", " ".join(bracketed), re.I)
-        strange = not named and given is None and bracketed
+        strange = loose or (not named and given is None and bracketed)
         if len(named) > 1 or scaled or strange or _UNCLEAR & {word.removesuffix("s") for word in words}:
             cause = f"the unit of {header!r:.60} is unknown or unclear."
             raise self.fault(self.header_row, f"{cause} Use one of: {', '.join(column.units)}.")
