@@ -1,6 +1,7 @@
 import functools
 import json
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -9,6 +10,7 @@ import threading
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -198,6 +200,16 @@ def test_a_store_never_overwrites_another_file_or_format(serial, tmp_path):
     sqlite3.connect(tmp_path / "s").execute("PRAGMA user_version = 2")
     with pytest.raises(fs.ModelError, match="format 2"):
         fs.sweep(scaled(1), over={"x": [1]}, executor=serial, store=tmp_path / "s")
+
+
+def test_a_store_saved_in_format_1_still_resumes(serial, tmp_path):
+    """The function is a library's, so that its digest doesn't depend on Python's bytecode. No case may be run."""
+    store = shutil.copy(Path(__file__).parent / "saved" / "format-1.sweep", tmp_path)
+    function = functools.partial(dict, envelope=np.array([0.5, 2.0]), root=1 + 2j, passes=True)
+    over = {"speed": [20, 32.5], "train": ["A1", "A10"]}
+    fresh = fs.sweep(function, over=over, executor=serial)
+    serial.shutdown()
+    xr.testing.assert_identical(fs.sweep(function, over=over, executor=serial, store=store), fresh)
 
 
 def test_digests_follow_content_and_not_identity():
