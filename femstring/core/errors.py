@@ -108,7 +108,7 @@ def nearest(word: str, known: Iterable[str]) -> str:
 
 def listing(things: Iterable[object], most: int = 6) -> str:
     """'a, b and c', without repeats, cut short after ``most``."""
-    names = list(dict.fromkeys(map(str, things)))
+    names = list(map(str, dict.fromkeys(things)))
     if len(names) > most:
         names = [*names[:most], f"{len(names) - most} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

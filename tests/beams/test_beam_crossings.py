@@ -154,3 +154,10 @@ def test_a_coarse_step_draws_a_warning():
     system.add(fs.MovingForce(beam, force=(0, -1), travel=fs.Travel(speed=1), name="axle"))
     with pytest.warns(fs.ModelWarning, match=r"axle.*too coarse for its travel"):
         assert fs.transient(system, duration=1, step=0.2).warnings
+
+
+def test_a_travel_that_leads_away_from_the_member_draws_a_warning():
+    system, beam, _ = span()
+    system.add(fs.MovingForce(beam, force=(0, -1), travel=fs.Travel(start=-1, speed=-1), name="axle"))
+    with pytest.warns(fs.ModelWarning, match=r"axle.*leads away"):
+        fs.transient(system, duration=1, step=0.1)

@@ -166,3 +166,13 @@ def test_a_large_deflection_draws_a_warning():
     system.add(fs.Force(beam.end, force=(0, -3e4)))
     with pytest.warns(fs.ModelWarning, match=r"reed.*too large for a linear member"):
         fs.static(system)
+
+
+@pytest.mark.parametrize("EA", [None, 1e8])
+def test_a_beam_on_a_foundation_needs_no_support_until_it_is_pushed_along(EA):
+    system = fs.System()
+    beam = system.add(fs.Beam((0, 0), (2, 0), EI=1e5, EA=EA, mass_per_length=10, foundation=1e6, name="strip"))
+    assert fs.static(system).displacement(beam.at(0.7)) == approx([0, -98.1e-6], abs=1e-14)
+    system.add(fs.Force(beam.end, force=(1, 0)))
+    with pytest.raises(fs.ModelError, match=r"strip.*mechanism"):
+        fs.static(system)

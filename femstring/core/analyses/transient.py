@@ -10,7 +10,7 @@ from femstring.core.description.arguments import checked, to_integer, to_list, t
 from femstring.core.description.parts import Part
 from femstring.core.description.points import Point, to_point
 from femstring.core.description.system import System, all_parts
-from femstring.core.errors import ModelError, SolverError, keeping_warnings
+from femstring.core.errors import ModelError, SolverError, keeping_warnings, listing, warn
 from femstring.core.limits import MOST_STEPS
 from femstring.core.model.building import build
 from femstring.core.model.records import Setting
@@ -91,6 +91,8 @@ def _solve(system: System, plan: Plan, duration: float, step: float | None, init
     state = checked_initial("transient", initial)
     time = 0.0 if state is None else state.time
     model = build(system, Setting(time, time + duration, step, refinement, previous=state))
+    if model.riders and not any(model.riders.values()) and (state is None or not state.v[0]):
+        warn(f"{listing(model.riders)}: its travel leads away from its member. Check the signs of start and speed.")
     stepper, slots = prepare(model, plan, min(step or paced_step(model), duration), duration)
     begin(stepper.settler, initial)
     run = Run(system, plan, stepper, slots, step_count("transient", duration, step or default_step(stepper.machine)))

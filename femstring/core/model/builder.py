@@ -59,6 +59,7 @@ class Builder(Graph):
         self.paces: list[Pace] = []
         self.springs: list[tuple[Part, int]] = []
         self.released: list[Part] = []
+        self.riders: dict[Part, bool] = {}  # whether each matters: it has mass, or meets a member, or nears one
         self.resisted: list[tuple[Part, str]] = []
         self.histories: list[Part] = []
         self.starts_singular = False  # set by a member with a span of no length, whose accelerations are a limit

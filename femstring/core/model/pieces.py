@@ -140,6 +140,10 @@ class Piece:
         """Apply a force per length, times ``history``, from one s to another. False if it can't take one."""
         return False
 
+    def is_loose(self, motion: Floats) -> bool:
+        """Whether a motion, by slot, that nothing resists or drives shows that it lacks a support."""
+        return self.is_member and self.linear
+
     def held(self) -> Sequence[Channel]:
         """The channels that ``hold`` keeps as built."""
         return ()

@@ -78,7 +78,10 @@ def schedule_ends(builder: Builder, member: Member, extent: float, element: floa
                 kind = None if onward else "leave" if beyond[i + 1] else "enter"
                 mass = mass_behind(builder, member, claim)
                 builder.schedule(time, kind, part=rider, restart=heavy or not smooth[outward], mass=mass)
-        if builder.moving and places.min() <= extent + slack and places.max() >= -slack:
+        rides = bool(places.min() <= extent + slack and places.max() >= -slack)
+        nears = abs(places[-1] - extent / 2) <= abs(places[0] - extent / 2)
+        builder.riders[rider] = bool(heavy or rides or nears or builder.riders.get(rider))
+        if builder.moving and rides:
             reached = (
                 [*curve.crossings(0.0, now, until), *curve.crossings(extent, now, until)] if travel.acceleration else []
             )

@@ -95,6 +95,11 @@ class StraightPiece(Piece):
         self.line_loads.append(((along, across), between, history))
         return True
 
+    def is_loose(self, motion: Floats) -> bool:
+        """On nothing but a foundation or springs, which act only across it, it stays put along its line."""
+        across, along = (abs(field.values(motion, field.nodes)).max() for field in (self.across, self.along))
+        return bool(across > 1e-6 * along) or any(claim.role == "support" for claim in self.builder.claims(self.member))
+
     def impose(self, start: Start, quantity: str, value: Any) -> bool:
         if quantity not in ("displacement", "velocity"):
             return False

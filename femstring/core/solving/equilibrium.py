@@ -236,7 +236,7 @@ class Creep:
             if value < 0:
                 return motion
             pieces = [m.model.pieces[part] for part in m.movers(motion)]
-            if value == 0 and not self.floating and any(piece.is_member and piece.linear for piece in pieces):
+            if value == 0 and not self.floating and any(piece.is_loose(motion) for piece in pieces):
                 self._refuse_loose(motion)
         return None
 
