@@ -19,7 +19,7 @@ def femstring(speeds):
     import femstring as fs
 
     system = fs.System()
-    deck = system.add(fs.Beam((0, 0), (SPAN, 0), EI=EI, mass_per_length=DENSITY))
+    deck = system.add(fs.Beam((0, 0), (SPAN, 0), EI=EI, mass_per_length=DENSITY, elements=20))
     system.add(fs.Pin(deck.start))
     system.add(fs.Roller(deck.end))
     train = fs.Train.regular(count=AXLES, spacing=SPACING, load=LOAD)

@@ -15,8 +15,8 @@ import numpy as np
 
 from femstring.core.analyses.superposition.oscillators import Oscillators
 from femstring.core.arrays import Array, Floats, Ints
-from femstring.core.engine.compiling import compiled, inner
-from femstring.sweeps.lanes import LANES, get, larger, put, size
+from femstring.core.engine.compiling import compiled, inlined
+from femstring.sweeps.lanes import LANES, exceeds, get, larger, put, size
 
 TURN = 0.5  # The most radians that a mode turns between samples. A peak is then right to TURN⁴ / 384 of that mode's.
 
@@ -37,7 +37,7 @@ class Response(NamedTuple):
     direct: Ints
 
 
-@inner
+@inlined
 def _shift(terms: Floats, by: float, weight: float, total: Floats) -> None:
     """Add ``weight`` times the cubics with the derivatives ``terms``, as seen ``by`` further on."""
     for c in range(total.shape[1]):
@@ -48,7 +48,7 @@ def _shift(terms: Floats, by: float, weight: float, total: Floats) -> None:
         total[3, c] += d3
 
 
-@inner
+@inlined
 def _kick(r: Response, jump: Floats, v: Any, step: Any, w: Floats) -> None:
     """Make the jump at an edge in w[j, 0:2], and put exp(λⱼ step) in w[j, 2:4], as real and imaginary parts."""
     for j in range(len(r.roots)):
@@ -66,7 +66,7 @@ def _kick(r: Response, jump: Floats, v: Any, step: Any, w: Floats) -> None:
         put(w, j, 3, imaginary)
 
 
-@inner
+@inlined
 def _forced_part(r: Response, load: Floats, v: Any, cubic: Floats) -> None:
     """cubic[o, m] is the m-th derivative in x of the forced part of output o, at the edge."""
     for o in range(len(r.direct)):
@@ -80,7 +80,7 @@ def _forced_part(r: Response, load: Floats, v: Any, cubic: Floats) -> None:
             put(cubic, o, m, total)
 
 
-@inner
+@inlined
 def _sample(r: Response, w: Floats, cubic: Floats, x: float, dx: float, step: Any, seen: Floats) -> None:
     """Take each output's value and its change in a step, ``x`` past the edge. seen[o] holds those and the peak."""
     for o in range(len(r.direct)):
@@ -91,15 +91,17 @@ def _sample(r: Response, w: Floats, cubic: Floats, x: float, dx: float, step: An
             y1 = y1 + value.real * real - value.imag * imaginary
             d1 = d1 + rate.real * real - rate.imag * imaginary
         d1 = d1 * step + dx * (c1 + x * (c2 + 0.5 * x * c3))
-        peak = size(y1)
-        if x > 0:
-            y0, d0 = get(seen, o, 0), get(seen, o, 1)
-            at = size(d0) / (size(d0) + size(d1) + 1e-300)  # Where the rate passes zero, if it does.
-            cube = d0 + d1 - 2.0 * (y1 - y0)
-            peak = larger(peak, size(y0 + at * (d0 + at * (y1 - y0 - d0 - cube + at * cube))))
+        y0, d0, peak = get(seen, o, 0), get(seen, o, 1), get(seen, o, 2)
         put(seen, o, 0, y1)
         put(seen, o, 1, d1)
-        put(seen, o, 2, larger(peak, get(seen, o, 2)))
+        rates = size(d0) + size(d1)
+        if x == 0:
+            put(seen, o, 2, larger(peak, size(y1)))
+        elif exceeds(larger(size(y0), size(y1)) + (4 / 27) * rates, peak):  # The cubic between can reach no higher.
+            at = size(d0) / (rates + 1e-300)  # Where the rate passes zero, if it does.
+            cube = d0 + d1 - 2.0 * (y1 - y0)
+            between = y0 + at * (d0 + at * (y1 - y0 - d0 - cube + at * cube))
+            put(seen, o, 2, larger(peak, larger(size(y1), size(between))))
 
 
 @compiled
@@ -190,6 +192,8 @@ def response_of(
     kicks = inputs[:, None, :] / roots[:, None, None] ** np.arange(1, 5)[:, None]
     free = np.vstack([shapes @ vectors * roots**2, shapes @ vectors, moments @ vectors])
     direct = np.concatenate([np.full(2 * points, -1), len(omega) + np.arange(len(moments))])
+    shown = (abs(free) > 1e-9 * abs(free).max(axis=1, keepdims=True)).any(axis=0) | ~free.any()
+    roots, kicks, free = roots[shown], kicks[shown], free.compress(shown, axis=1)  # The rest have nodes at every point.
     dynamic = Response(knots, cubics, roots, kicks, free, np.concatenate(forced), direct)
     static = forced[1] * np.array([[1.0], [0.0], [0.0], [0.0]])
     return dynamic, Response(knots, cubics, roots[:0], kicks[:0], free[:points, :0].copy(), static, direct[:points])

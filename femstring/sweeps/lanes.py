@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from femstring.core.engine.compiling import inner
+from femstring.core.engine.compiling import inlined
 
 LANES = 32
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -61,10 +61,21 @@ _define("fdiv", operator.truediv)
 larger = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 
-@inner
+@inlined
 def size(a: Any) -> Any:
     """The absolute value."""
     return larger(a, 0.0 - a)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def exceeds(context: Any, a: Any, b: Any) -> Any:
+    """Whether a > b in any lane."""
+
+    def generate(target: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", *values), ir.IntType(LANES))
+        return builder.icmp_unsigned("!=", bits, ir.IntType(LANES)(0))
+
+    return types.boolean(_LANES, _LANES), generate
 
 
 def _address(target: Any, builder: Any, signature: Any, values: Any) -> Any:
