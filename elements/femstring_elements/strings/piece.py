@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from femstring import plugin as fp
-from femstring_elements.sliding import CLOSE, Layout
+from femstring_elements.sliding import CLOSE, Layout, Node
 from femstring_elements.strings import kernels
 
 if TYPE_CHECKING:
@@ -177,6 +177,24 @@ class StringPiece(fp.StraightPiece):
             start.x[slots[1:-1]], start.v[slots[1:-1]] = start.x[slots[0]], start.v[slots[0]]
         if abs(old.plan.ends - self.plan.now) <= max(self.plan.soon, old.plan.soon):
             old.warn_of_jumps(state)
+            for pair in old.plan.meetings if state.coasted else ():
+                for node in {self.plan.find(node.where) for node in pair if not node.travel} - {None}:
+                    slot = int(self.slots[self.joints[node]])
+                    start.impulses[slot] = start.impulses.get(slot, 0.0) + old.trapped_momentum(state, pair[0])
+
+    def trapped_momentum(self, state: fp.Snapshot, first: Node) -> float:
+        """What the waves in the vanished span after ``first`` had not given up to its ends.
+
+        They quicken as it shrinks, so its momentum p = ρ ∫ (ẇ - u w') ds stays finite. This is p + τ ṗ, from the last
+        solved step, a time τ ago.
+        """
+        span = self.plan.nodes.index(first)
+        slots = self.slots[self.joints[span] : self.joints[span + 1] + 1]
+        low, high = (state.value(end, 1) for end in self.ends[span : span + 2])
+        w, a = (values[slots] for values in (state.x, state.a))
+        mean_w, mean_a = (float(np.mean(y[:-1:2] + 4 * y[1::2] + y[2::2])) / 6 for y in (w, a))
+        carried = high * (w[-1] - mean_w) - low * (w[0] - mean_w)
+        return float(self.string.mass_per_length * ((low - high) * state.coasted**2 * mean_a - carried))
 
     def warn_of_jumps(self, state: fp.Snapshot) -> None:
         for pair in self.plan.meetings:

@@ -96,6 +96,8 @@ class Start:
     v_given: Array
     ties: list[tuple[int, int]] = field(default_factory=list)
     """Pairs of freedoms that have just met, and must be brought together with their momentum kept."""
+    impulses: dict[int, float] = field(default_factory=dict)
+    """Momentum for freedoms to take up, from what has vanished between two models."""
 
 
 class Piece:

@@ -42,6 +42,8 @@ class Snapshot:
     status: Ints
     rest: Floats
     longest: float = math.inf  # the longest step that may follow without a fresh start
+    coasted: float = 0.0
+    """How long it has gone on at fixed accelerations, unsolved, through the last instant of a span that vanishes."""
 
     @property
     def time(self) -> float:

@@ -11,14 +11,13 @@ from femstring.core.description.parts import Part
 from femstring.core.description.points import Point
 from femstring.core.engine import layout as L
 from femstring.core.errors import warn
+from femstring.core.model.pieces import Start
 from femstring.core.model.records import Happening, Snapshot
 from femstring.core.results.result import Event
 from femstring.core.solving.stepper import Stepper
 
 
-def restart(
-    stepper: Stepper, happenings: Sequence[Happening], old: Snapshot, ties: Sequence[tuple[int, int]] = ()
-) -> list[Event]:
+def restart(stepper: Stepper, happenings: Sequence[Happening], old: Snapshot, start: Start | None = None) -> list[Event]:
     """Cross an event, and return what there is to log. ``old`` is the state before it, perhaps of another model."""
     m, settler, time = stepper.machine, stepper.settler, float(stepper.machine.x[0])
     m.knobs[L.NUDGE] = -stepper.nudge if old.model is m.model else stepper.nudge
@@ -28,9 +27,12 @@ def restart(
     m.evaluate()
     jump = m.v - rates
     jolted = bool((abs(jump) > 1e-7 * abs(rates) + m.knobs[L.NIL_RATE]).any())
+    ties, given = (start.ties, start.impulses) if start else ([], {})
     settler.weigh_down(None, ties)
     settler.positions(ties)
-    impulses = settler.velocities(settler.inertia_of(jump) if jolted else None, ties)
+    push = settler.inertia_of(jump) if jolted else np.zeros(m.size)
+    push[list(given)] -= list(given.values())
+    impulses = settler.velocities(push if jolted or given else None, ties)
     settler.weigh_down(None)
     lost = _kinetic(stepper, m.v - rates) if m.timed and (jolted or impulses.any()) else 0.0
     struck = m.closed()

@@ -76,7 +76,7 @@ class Run:
 
     def _adopt(self, stepper: Stepper, slots: list[int] | None) -> None:
         self.stepper, self.machine, model = stepper, stepper.machine, stepper.machine.model
-        stepper.settler.instant = INSTANT * self.h
+        stepper.settler.instant, self.coasted = INSTANT * self.h, 0.0
         self.recorder.attach(self.machine, slots)
         stepper.tape = self.recorder.tape
         ahead = [one for one in model.schedules if one.time > model.time + self.snap or _ends(one)]
@@ -140,6 +140,7 @@ class Run:
         """Short steps to a time within the next whole step, cut further if they fail."""
         while (left := target - self.now) > self.snap:
             if self.vanishes - self.now <= LAST * self.h:
+                self.coasted += left
                 self.stepper.coast(target)
                 break
             length = min(size, left, GRADING * (self.vanishes - self.now))
@@ -240,7 +241,7 @@ class Run:
             self.events += [Event(time, one.kind, one.part) for one in happenings if one.kind]
 
     def _rebuild(self, happenings: Sequence[Happening]) -> None:
-        old, state = self.machine, self.machine.snapshot()
+        old, state = self.machine, replace(self.machine.snapshot(), coasted=self.coasted)
         self._leave_model()
         setting = replace(old.model.setting, time=self.now, previous=state)
         model = build_parts(old.model.parts, old.model.gravity, setting)
@@ -248,10 +249,10 @@ class Run:
         m, held = self.machine, float(old.ledger[L.KINETIC] + old.ledger[L.POTENTIAL])
         m.v[0], m.ledger[:] = 1.0, old.ledger
         m.knobs[L.NUDGE] = self.stepper.nudge
-        ties = carry_over(m, state).ties
+        start = carry_over(m, state)
         if any(one.restart for one in happenings):  # The new model starts past the corner of a travel or a drive.
             m.ledger[L.WORK] += m.energy() - held
-        self.events += restart(self.stepper, happenings, state, ties)
+        self.events += restart(self.stepper, happenings, state, start)
         self._ease_off()
         if any(one.singular for one in happenings):  # What the vanished span held is lost in the impact.
             lost = held - m.energy()
