@@ -153,6 +153,18 @@ class Layout:
             max(math.ceil(elements * size / total - 1e-6), least) for size, least in zip(lengths, floors, strict=True)
         ]
 
+    def sources(self, later: Node) -> dict[int, float]:
+        """The nodes that a node of a later layout goes on from, each with its share.
+
+        There are two where a rider has stopped on a station. They share by mass, and failing that the rider has all.
+        """
+        places = [later.where, *(claim.point.where for claim in later.riders())]
+        found = {i: self.nodes[i] for where in places if (i := self.find(where)) is not None}
+        masses = {i: sum(claim.detail for claim in node.claims if claim.role == "mass") for i, node in found.items()}
+        if not any(masses.values()):
+            masses = {max(found, key=lambda i: found[i].travel is not None): 1.0} if found else {}
+        return {i: mass / sum(masses.values()) for i, mass in masses.items()}
+
     def find(self, where: float | fp.Travel) -> int | None:
         """The number of the node that a point stays on for as long as this layout lasts, if any."""
         for i, node in enumerate(self.nodes):

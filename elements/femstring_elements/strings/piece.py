@@ -34,10 +34,12 @@ class StringPiece(fp.StraightPiece):
         super().__init__(builder, string, along, across)
         self.string, self.plan, self.marks, self.ends, self.tensions = string, plan, marks, ends, tensions
         self.slides = any(node.travel for node in plan.nodes)
-        self.layout = self.layout, [(node.travel, {claim.by for claim in node.claims}) for node in plan.nodes]
         self.slots = np.append(across.slots[:, :2].ravel(), across.slots[-1, 2])
         self.etas = np.interp(np.arange(len(self.slots)) / 2, np.arange(len(across.nodes)), across.nodes)
         self.joints = np.searchsorted(self.etas, marks - 1e-13 * marks[-1])  # the node at each end of a span
+        nodes = [(node.travel, {claim.by for claim in node.claims}) for node in plan.nodes]
+        # A span that is born where another has just vanished is a new one, even between the same nodes.
+        self.layout = self.layout, nodes, plan.now if self._empty_spans() else None
         # A rider that has just left keeps a freedom, held at ground level, so that its drop is an ordinary impact.
         self.landed = {node: builder.freedom("ground") for node in plan.just_outside()}
         for level in self.landed.values():
@@ -167,9 +169,9 @@ class StringPiece(fp.StraightPiece):
         )
         own = dict(zip(self.plan.nodes, self.slots[self.joints], strict=True))  # Nodes keep their own state.
         for node, slot in (own | {node: self.builder.slot(level) for node, level in self.landed.items()}).items():
-            if (before := old.plan.find(node.where)) is not None:
-                source = old.slots[old.joints[before]]
-                start.x[slot], start.v[slot] = state.x[source], state.v[source]
+            if befores := old.plan.sources(node):
+                sources, shares = old.slots[old.joints[list(befores)]], list(befores.values())
+                start.x[slot], start.v[slot] = state.x[sources] @ shares, state.v[sources] @ shares
             elif any(other.travel is node.travel for other in old.plan.outside):
                 start.x[slot] = start.v[slot] = 0.0
         for slots in self._empty_spans():

@@ -52,6 +52,7 @@ class String(fp.Member):
 
         if self.tension is None:
             self._check_hanging(builder, along, across)
+            self._check_jolts(builder, along)
             axis, tensions = self._hang(builder, marks, ends, along * self.self_weight)
         else:
             axis, tensions = self._pull(builder, fixed, ends, along * self.self_weight)
@@ -139,6 +140,26 @@ class String(fp.Member):
                 time = times[np.argmax(slack)]
                 cause = f"at t = {time:.4g} and s = {float(curve(time)):.4g} it would leave {self} slack above it."
                 raise claim.by.fault(f"{cause} Keep its downward acceleration below gravity.", "travel")
+
+    def _check_jolts(self, builder: fp.Builder, along: float) -> None:
+        """A jump in a rider's speed is an impulse in the tension above it, which can only pull."""
+        for claim, travel in fp.travelling(builder.claims()) if builder.moving else ():
+            if claim.role == "load" or claim.detail == 0:
+                continue
+            curve, margin = travel.curve, 1e-9 * (builder.until - builder.time)
+            times = curve.corners[(curve.corners > builder.time + margin) & (curve.corners < builder.until - margin)]
+            before, after = curve(times, 1, -1), curve(times, 1)
+            jolts = abs(after - before) > 1e-9 * max(map(abs, curve.derivative().extent(builder.time, builder.until)))
+            jolts &= abs(curve(times) / self.extent - 0.5) < 0.5 + CLOSE
+            jolts &= abs(curve(times) - (0.0 if along > 0 else self.extent)) > CLOSE * self.extent
+            remedy = "Give a travel whose speed changes smoothly."
+            for time in times[jolts & ((after - before) * along > 0)][:1]:
+                cause = f"at t = {time:.4g} and s = {float(curve(time)):.4g} its speed jumps, which would leave"
+                raise claim.by.fault(f"{cause} {self} slack above it. {remedy}", "travel")
+            message = f"its speed jumps, and the sideways motion leaves out that jerk in the tension. {remedy}"
+            for time in times[jolts].tolist():
+                mass = fp.mass_behind(builder, self, claim)
+                builder.schedule(time, "impact", part=claim.by, restart=True, mass=mass, message=message)
 
     def _hang(
         self, builder: fp.Builder, marks: fp.Floats, ends: list[fp.Channel], gravity: float

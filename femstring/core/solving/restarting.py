@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from femstring.core.arrays import Array, Floats
-from femstring.core.description.parts import Part
+from femstring.core.description.parts import Member, Part
 from femstring.core.description.points import Point
 from femstring.core.engine import layout as L
 from femstring.core.errors import warn
@@ -75,7 +75,7 @@ def _logged(
             impulse = one.mass * float(np.linalg.norm(_velocity(m.snapshot(), one.part) - _velocity(old, one.part)))
         if one.part in struck or impulse < 1e-7 * one.mass * m.length_of(m.v):  # An impulse is logged once.
             impulse = 0.0
-        unnamed = not (one.kind or one.rebuild or one.part in named)
+        unnamed = not (one.kind or one.rebuild or one.part in named or isinstance(one.part, Member))
         if (one.kind and one.kind != "impact") or (impulse and (one.kind or unnamed)):
             struck.add(one.part)
             events.append(Event(time, one.kind or "impact", one.part, impulse))

@@ -115,8 +115,9 @@ def _collisions(span: Span, breaks: Floats) -> Iterator[tuple[Event, str]]:
         times = sorted({*together, *gap.crossings(0.0, breaks[0], breaks[-1], NEAR * span.length)})
         for time in [time for time in times if span.covers(one.path(time))][:1]:
             place = f"at s = {one.path(time):.6g} and t = {time:.6g}"
-            doubt = f"{other.rider}: it meets {one.rider} {place}, which ends the run. Keep their travels apart."
-            yield Event(time, "collision", other.rider, terminal=True), doubt
+            first, second = (one.rider, other.rider)[:: 1 if gap(time, 1, -1) >= 0 else -1]  # in the order of s
+            doubt = f"{first}: it meets {second} {place}, which ends the run. Keep their travels apart."
+            yield Event(time, "collision", first, terminal=True), doubt
 
 
 def _first(fails: Callable[[Floats], Array], breaks: Floats) -> float | None:

@@ -26,6 +26,8 @@ class WaveResult(RidingResult):
         for node in np.flatnonzero((solution.on[:, :-1] & ~solution.on[:, 1:]).any(axis=0)):
             last, arrival = solution.times[node : node + 2]
             self._clock[(self._clock > last) & (self._clock <= arrival + LAST * solution.duration / 2)] = last
+        if any(event.kind == "collision" for event in timeline.events):  # The last node has the two masses merged.
+            self._clock = np.minimum(self._clock, solution.times[-2])
 
     def _deflection(self, path: Curve, order: int, rate: int, side: int) -> Floats:
         if order + rate > 1:
