@@ -17,7 +17,9 @@ from femstring.core.results.result import Event
 from femstring.core.solving.stepper import Stepper
 
 
-def restart(stepper: Stepper, happenings: Sequence[Happening], old: Snapshot, start: Start | None = None) -> list[Event]:
+def restart(
+    stepper: Stepper, happenings: Sequence[Happening], old: Snapshot, start: Start | None = None
+) -> list[Event]:
     """Cross an event, and return what there is to log. ``old`` is the state before it, perhaps of another model."""
     m, settler, time = stepper.machine, stepper.settler, float(stepper.machine.x[0])
     m.knobs[L.NUDGE] = -stepper.nudge if old.model is m.model else stepper.nudge
