@@ -15,7 +15,7 @@ from pathlib import Path
 from PIL import Image
 
 DOCS = Path(__file__).resolve().parent
-EXAMPLES, PICTURES = DOCS.parent / "examples", DOCS / "pictures"
+EXAMPLES, PICTURES = DOCS.parent / "examples", DOCS / "images" / "gallery"
 WIDTH, COLOURS = 760, 96
 HEAD = """# Gallery
 
@@ -52,7 +52,7 @@ def page():
     for suffix, group in itertools.groupby(examples(), lambda path: path.suffix):
         blocks.append(GROUPS[suffix])
         for example in group:
-            picture = f"![The plot of {example.name}](pictures/{picture_of(example).name})"
+            picture = f"![The plot of {example.name}](images/gallery/{picture_of(example).name})"
             blocks.append(f"### [{example.name}](../examples/{example.name})\n\n{summary_of(example)}\n\n{picture}\n")
     return "\n".join(blocks)
 
@@ -73,7 +73,7 @@ def take_picture(example):
 def main(names):
     if unknown := set(names) - {example.stem for example in examples()}:
         sys.exit(f"There is no example {', '.join(sorted(unknown))} in {EXAMPLES}.")
-    PICTURES.mkdir(exist_ok=True)
+    PICTURES.mkdir(parents=True, exist_ok=True)
     for example in examples():
         if not names or example.stem in names:
             print(example.name, flush=True)

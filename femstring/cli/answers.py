@@ -23,8 +23,7 @@ def save_figure(draw: Callable[[Any], Any], path: Path) -> None:
     """Draw on fresh axes. This keeps clear of pyplot, which is slow to import and may want a screen."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(8, 4.5))
-    figure.subplots_adjust(left=0.12, right=0.97, bottom=0.12, top=0.92)
+    figure = Figure(figsize=(8, 4.5), layout="constrained")
     draw(figure.add_subplot())
     with atomic(path) as draft:
         figure.savefig(draft, dpi=110, pil_kwargs={"compress_level": 3})

@@ -88,3 +88,15 @@ def test_a_profile_is_seeded_smooth_and_endless():
     for order in (0, 1):
         rate = (road(s + 1e-5, order) - road(s - 1e-5, order)) / 2e-5
         assert rate == pytest.approx(road(s, order + 1), abs=1e-5 * abs(rate).max())
+
+
+@pytest.mark.parametrize("start", [-40, 90])
+def test_a_wheel_follows_a_profile_before_zero_and_beyond_its_period(start):
+    system, road = fs.System(), fs.Profile("iso-B", seed=1, period=100)
+    deck = system.add(fs.Beam((0, 0), (1, 0), EI=1e6, mass_per_length=1, self_weight=False, elements=2))
+    system.add(fs.Pin(deck.start))
+    system.add(fs.Roller(deck.end))
+    wheel = system.add(fs.PointMass(mass=1, position=(start, 0)))
+    system.add(fs.MovingContact(wheel, deck, travel=fs.Travel(start=start, speed=20), roughness=road))
+    result = fs.transient(system, duration=1.5, step=1e-3)
+    assert result.displacement(wheel)[:, 1] == pytest.approx(road(start + 20 * result.time) - road(start), abs=1e-12)

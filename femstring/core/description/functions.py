@@ -40,6 +40,10 @@ class Function(Description):
         """Its exact form as a piecewise polynomial."""
         raise NotImplementedError
 
+    def curve_between(self, low: float, high: float) -> Curve:
+        """A `curve` that is right from ``low`` to ``high``. A function with no end to its pieces overrides this."""
+        return self.curve
+
     def __call__(self, x: Any, derivative: int = 0) -> Floats:
         """The value, or a derivative, at ``x``."""
         return self.curve(x, derivative)
@@ -173,7 +177,7 @@ def as_curve(owner: Description, name: str, low: float, high: float, panels: int
     if not callable(value):
         return Curve.polynomial([value])
     if isinstance(value, Function) and not isinstance(value, Sine):
-        return value.curve
+        return value.curve_between(low, high)
     if high <= low:
         high, panels = low + 1e-3, 1
     curve, misfit = fit(lambda x: evaluate(owner, name, x), low, high, panels)
