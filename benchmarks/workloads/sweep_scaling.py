@@ -45,18 +45,6 @@ def run(program, cores):
     )
 
 
-def rows():
-    workload = "Sweep of 100 crossings (seconds by the clock)"
-    yield workload, "femstring", run(CORES, 2), 0.0, None
-    yield workload, "femstring on one core", run(CORES, 1), 0.0, 1.7
-
-
-def megabytes():
-    """The peak memory of a stored sweep of 100,000 cases, summed over its processes. It must stay under 500."""
-    return run(MEMORY, 2)
-
-
-if __name__ == "__main__":
-    print(f"100,000 cases: {megabytes():.0f} MB (target: under 500)")
-    for row in rows():
-        print(*row)
+def figures():
+    yield "A sweep of 100 crossings on two cores against one", f"{run(CORES, 1) / run(CORES, 2):.2f}×", "1.7×"
+    yield "Memory of a stored sweep of 100,000 cases, in all its processes", f"{run(MEMORY, 2):.0f} MB", "under 500 MB"

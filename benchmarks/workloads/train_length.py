@@ -20,8 +20,6 @@ def crossing(wheels):
     return fs.transient(system, duration=STEPS * STEP, step=STEP, record=[deck.at(637.5)])
 
 
-def rows():
-    """The train of 100 wheels may cost 12 times the one of 10."""
-    workload = f"A coupled train on {SPANS} spans, {STEPS:,} steps"
-    yield workload, "femstring", best_time(lambda: crossing(100))[0], 0.0, None
-    yield workload, "femstring with 10 wheels, not 100", best_time(lambda: crossing(10))[0], 0.0, 1 / 12
+def figures():
+    few, many = (best_time(lambda wheels=wheels: crossing(wheels))[0] for wheels in (10, 100))
+    yield "Cost of a coupled train of 100 wheels against one of 10", f"{many / few:.1f}×", "12× at most"

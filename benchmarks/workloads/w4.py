@@ -69,10 +69,14 @@ def bodies_on_a_span(count):
 
 
 def rows():
-    for name, solve in (("femstring", femstring), ("OpenSeesPy", opensees), ("scikit-fem", scikit_fem)):
+    contenders = ("femstring", femstring, None), ("OpenSeesPy", opensees, 5), ("scikit-fem", scikit_fem, None)
+    for name, solve, target in contenders:
         seconds, omega = best_time(solve)
-        yield "W4", name, seconds, float(abs(omega / exact() - 1).max()), "error under 1e-9, at 5× OpenSeesPy"
-    for count in (25, 100, 400):
-        seconds, result = best_time(lambda count=count: fs.exact_modes(bodies_on_a_span(count), count=20))
-        error = float(abs(result.omega / fs.modes(result.system, count=20, tolerance=1e-10).omega - 1).max())
-        yield f"20 exact modes, {count} bodies", "femstring", seconds, error, "under 0.5 s for 100, about linear"
+        yield "W4: ten modes of 10,000 elements", name, seconds, float(abs(omega / exact() - 1).max()), target
+
+
+def figures():
+    yield "W4: the error of the worst frequency", f"{abs(femstring() / exact() - 1).max():.0e}", "under 1e-9"
+    few, many = (best_time(lambda n=n: fs.exact_modes(bodies_on_a_span(n), count=20))[0] for n in (100, 1000))
+    yield "20 exact modes of a span with 100 bodies", f"{few:.2f} s", "under 0.5 s"
+    yield "The same with ten times the bodies", f"{many / few:.1f}×", "about 10× at most"

@@ -7,13 +7,14 @@ multipliers' rows. The stiffness K0 + Gᵀ C⁻¹ G is never formed, since for a
 from __future__ import annotations
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
-from femstring.core.analyses.factoring import Factors
+from femstring.core.analyses.factoring import Factors, Sums
 from femstring.core.analyses.inertia import Pattern, Undetermined
 from femstring.core.arrays import Array, Floats, Ints
 from femstring.core.errors import SolverError
@@ -69,6 +70,12 @@ class Pencil:
         stiffest = float((direct + through).max(initial=0.0))
         self.ceiling = 1e6 * stiffest / float(weights.min(initial=math.inf)) or 1.0
         """An eigenvalue above this belongs to the round-off of a mass that is zero."""
+        self.typical = (
+            float(np.median((direct + through)[self.massive] / inertias[self.massive]))
+            if stiffest * len(self.massive)
+            else 0.0
+        )
+        """About the highest eigenvalue, if the freedoms are alike."""
         self.floor = float(((1e-13 * direct + 1e-26 * through) / weights).max(initial=0.0)) or 1e-26
         """An eigenvalue below this may belong to the round-off of a stiffness that is zero."""
 
@@ -87,8 +94,11 @@ class Pencil:
 
     def factors(self, shift: float) -> Factors:
         """The factors of K - σM."""
-        sizes = abs(self.stiffness) + abs(shift) * abs(self.mass)
-        return Factors(self.stiffness - shift * self.mass, sizes, self.order)
+        return self._sums.factors(1.0, -shift)
+
+    @cached_property
+    def _sums(self) -> Sums:
+        return Sums([self.stiffness, self.mass], self.order)
 
 
 def _entries(matrix: Any) -> tuple[Ints, Ints, Floats]:
@@ -127,8 +137,11 @@ def _shift(pencil: Pencil, wanted: int) -> float:
     """A shift below every eigenvalue, and small beside the highest one wanted, but not so small as to drown it."""
     low, high = pencil.floor, pencil.ceiling
     if pencil.below(low) < wanted:
+        guess = 10.123 * pencil.typical * (wanted / len(pencil.massive)) ** 4  # It is right for a beam.
+        trials = [guess * 9.9, guess / 9.9]
         while high > 100 * low:
-            middle = 1.0123 * math.sqrt(low * high)
+            middle = trials.pop() if trials else 0.0
+            middle = middle if low < middle < high else 1.0123 * math.sqrt(low * high)
             low, high = (low, middle) if pencil.below(middle) >= wanted else (middle, high)
         shift = -max(1e-4 * low, pencil.floor)
     else:
@@ -171,18 +184,18 @@ def _lanczos(pencil: Pencil, factors: Factors, shift: float, wanted: int, total:
 
     inverse, missing, limit, spare = LinearOperator((size, size), invert, dtype=float), wanted, math.inf, 12
     while missing > 0:
-        basis = min(2 * missing + spare, total - len(values))
+        basis = min(ample := missing + max(missing + 4, spare), total - len(values))
         try:
             start = random.standard_normal(size)
             more, shapes = eigsh(
                 inverse, missing, mass, shift, v0=start, ncv=basis, tol=1e-13, OPinv=inverse, maxiter=50
             )
         except ArpackError:
-            if basis < 2 * missing + spare or basis > 2000:
+            if basis < ample or basis > 2000:
                 if size > 6000:
                     raise SolverError("The eigenvalues are too crowded to converge. Ask for more modes.") from None
                 return _dense(pencil, factors, wanted)
-            spare *= 4
+            spare = 4 * (ample - missing)
             continue
         if more.min() > limit:
             break

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from scipy.sparse.linalg import splu
 
 from femstring.core.analyses.inertia import Undetermined, balancing
 from femstring.core.arrays import Array, Floats, Ints
-from femstring.core.engine.compiling import hot
+from femstring.core.engine.compiling import hot, inlined
 
 WIDEST = 24  # A wider band is left to a sparse factorization.
 U = np.uint64  # An unsigned index spares Numba its test for negative ones.
@@ -43,25 +45,37 @@ def _factor(band: Array, swaps: Ints, ends: Ints, width: int) -> int:
     return -1
 
 
+@inlined
+def _sweep(band: Array, swaps: Ints, ends: Ints, x: Array, columns: int) -> None:
+    """Replace the columns of ``x`` by U⁻¹ L⁻¹ times them. They go side by side, so that none waits on its own sums."""
+    n, width = len(band), band.shape[1] // 3
+    for i in range(n):
+        for k in range(columns):
+            value, x[U(swaps[i]), k] = x[U(swaps[i]), k], x[i, k]
+            x[i, k] = value
+            for r in range(min(width, n - i - 1)):
+                x[U(i + 1 + r), k] -= band[i, r] * value
+    for i in range(n - 1, -1, -1):
+        for k in range(columns):
+            value = x[U(i), k]
+            for j in range(ends[U(i)] - 1, i, -1):
+                value -= band[U(i), U(j - i + width)] * x[U(j), k]
+            x[U(i), k] = value * band[U(i), U(width)]
+
+
 @hot
 def _substitute(band: Array, swaps: Ints, ends: Ints, order: Ints, scales: Floats, x: Array, work: Array) -> None:
-    """Replace each row of ``x`` by A⁻¹ times it."""
-    n, width = len(band), band.shape[1] // 3
-    for k in range(len(x)):
-        for i in range(n):
-            work[i] = x[k, U(order[i])] * scales[i]
-        for i in range(n):
-            value, work[U(swaps[i])] = work[U(swaps[i])], work[i]
-            work[i] = value
-            for r in range(min(width, n - i - 1)):
-                work[U(i + 1 + r)] -= band[i, r] * value
-        for i in range(n - 1, -1, -1):
-            value = work[U(i)]
-            for j in range(ends[U(i)] - 1, i, -1):
-                value -= band[U(i), U(j - i + width)] * work[U(j)]
-            work[U(i)] = value * band[U(i), U(width)]
-        for i in range(n):
-            x[k, U(order[i])] = work[i] * scales[i]
+    """Replace the columns of ``x`` by A⁻¹ times them."""
+    for i in range(len(x)):
+        for k in range(x.shape[1]):
+            work[i, k] = x[U(order[i]), k] * scales[i]
+    if x.shape[1] == 1:
+        _sweep(band, swaps, ends, work, 1)
+    else:
+        _sweep(band, swaps, ends, work, x.shape[1])
+    for i in range(len(x)):
+        for k in range(x.shape[1]):
+            x[U(order[i]), k] = work[i, k] * scales[i]
 
 
 class Factors:
@@ -93,15 +107,34 @@ class Factors:
         """A⁻¹ loads, for a vector or for columns."""
         if np.iscomplexobj(loads) and not np.iscomplexobj(self._matrix.data):
             return self.solve(loads.real) + 1j * self.solve(loads.imag)
-        x = np.array(loads.T, self._matrix.dtype, order="C", ndmin=2)
+        x = np.array(loads[:, None] if loads.ndim == 1 else loads, self._matrix.dtype, order="C")
         if self._width <= WIDEST:
-            work = np.empty(len(self._order), x.dtype)
-            _substitute(self._band, self._swaps, self._ends, self._order, self._scales, x, work)
+            _substitute(self._band, self._swaps, self._ends, self._order, self._scales, x, np.empty_like(x))
         else:
-            x[:, self._order] = self._sparse.solve((x[:, self._order] * self._scales).T).T * self._scales
-        return x[0] if loads.ndim == 1 else x.T
+            x[self._order] = self._sparse.solve(x[self._order] * self._scales[:, None]) * self._scales[:, None]
+        return x[:, 0] if loads.ndim == 1 else x
 
     def refined(self, loads: Array) -> Array:
         """`solve`, with one step of iterative refinement."""
         answer = self.solve(loads)
         return answer + self.solve(loads - self._matrix @ answer)
+
+
+class Sums:
+    """Weighted sums of some real sparse matrices, on one pattern. ``order`` is one that makes its band narrow."""
+
+    def __init__(self, terms: Sequence[Any], order: Array) -> None:
+        size, self._order = len(order), order
+        keys = [np.repeat(np.arange(size) * size, np.diff(term.indptr)) + term.indices for term in terms]
+        places = np.sort(np.concatenate(keys), kind="stable")  # It merges sorted runs in linear time.
+        places = places[np.diff(places, prepend=-1) > 0]
+        slots = [np.searchsorted(places, one) for one in keys]
+        self._values = np.array([np.bincount(at, t.data, len(places)) for at, t in zip(slots, terms, strict=True)])
+        starts = np.searchsorted(places, np.arange(size + 1) * size)
+        self._pattern = sparse.csr_array((self._values[0], places % size, starts), shape=(size, size))
+
+    def factors(self, *weights: complex) -> Factors:
+        """The factors of one sum."""
+        matrix, sizes = copy.copy(self._pattern), copy.copy(self._pattern)
+        matrix.data, sizes.data = np.array(weights) @ self._values, np.abs(weights) @ np.abs(self._values)
+        return Factors(matrix, sizes, self._order)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from femstring.core.analyses.factoring import Factors
+from femstring.core.analyses.factoring import Factors, Sums
 from femstring.core.analyses.inertia import Undetermined
 from femstring.core.analyses.resolution import members_of, resolving, review_mesh
 from femstring.core.analyses.resting import Resting
@@ -131,11 +131,7 @@ class _Equations:
         self.rest, self.linear = rest, rest.linear
         self.probe = np.random.default_rng(0).standard_normal(len(rest.linear.slots)).astype(complex)
         self.mode = self.probe
-        terms = rest.linear.stiffness, rest.linear.damping, rest.linear.mass
-        self._sizes = sum(map(abs, terms[1:]), abs(terms[0]))
-        self._sizes.sum_duplicates()
-        self._matrix, places = self._sizes.astype(complex), self._sizes.nonzero()
-        self._terms = np.array([term[places] for term in terms])
+        self._sums = Sums([rest.linear.stiffness, rest.linear.damping, rest.linear.mass], rest.pencil.order)
 
     def at(self, hertz: float) -> tuple[Factors, complex]:
         """The factors, and how far the nearest root is as a share of ω, by inverse iteration for its ``mode``."""
@@ -158,9 +154,7 @@ class _Equations:
         return factors, detuning
 
     def _factors(self, omega: float) -> Factors:
-        terms = self._terms * np.array([[1.0], [omega], [-(omega**2)]])
-        self._matrix.data, self._sizes.data = terms[0] + 1j * terms[1] + terms[2], np.abs(terms).sum(axis=0)
-        return Factors(self._matrix, self._sizes, self.rest.pencil.order)
+        return self._sums.factors(1.0, 1j * omega, -(omega**2))
 
     def resonance(self, hertz: float, verdict: str) -> str:
         number = self.rest.pencil.below((2 * math.pi * hertz * (1 + 1e-5)) ** 2)

@@ -51,8 +51,8 @@ class ModalHistory(History):
         correction: Sequence[Terms] | None = None,
     ) -> None:
         model = basis.split.model
-        roots = np.setdiff1d(np.arange(model.built), list(model.operations))
-        super().__init__(model, roots, rest.x, rest.v, rest.a, rest.nudge)
+        derived = np.bincount(np.fromiter(model.operations, int), minlength=model.built)[: model.built]
+        super().__init__(model, np.flatnonzero(derived == 0), rest.x, rest.v, rest.a, rest.nudge)
         self.basis, self.travelling, self.rest = basis, travelling, rest
         self.motion, self.correction = motion, correction
         laws = [batch for batch in basis.split.structure.batches if batch.forces]
