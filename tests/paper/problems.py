@@ -33,6 +33,8 @@ def _crossing(rng, make, exact, tolerance):
         rider = fs.MovingForce(member, force=(0, -mass * gravity), travel=travel)
     system.add(rider)
     points = [[rider], [member.at(length * rng.uniform(0.3, 0.7))]][rng.random() < 0.35]
+    if isinstance(member, fs.String) and (not kind or points != [rider]):
+        tolerance *= 10  # A kink crosses the elements there, and the error falls only as about h^0.7.
     duration = rng.uniform(0.75, 0.88) * length / speed
     result = fs.transient(system, duration=duration, record=points, tolerance=tolerance)
     reference = exact(system, duration=duration, step=result.step)
@@ -59,7 +61,7 @@ def solve(seed):
     """The tolerance asked for, the true error, and the estimate."""
     rng = np.random.default_rng(seed)
     if seed % 5 < 2:
-        return _crossing(rng, _string, fs.travelling_waves, 10 ** rng.uniform(-2.7, -1.7))
+        return _crossing(rng, _string, fs.travelling_waves, 10 ** rng.uniform(-3.3, -2))
     if seed % 5 < 4:
         return _crossing(rng, _beam, lambda *a, **k: fs.galerkin(*a, terms=40, **k), 10 ** rng.uniform(-4, -2))
     return _frequencies(rng)

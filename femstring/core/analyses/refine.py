@@ -2,12 +2,14 @@
 
 If each halving divides the error by r, the error left after a change d is d / (r - 1). The rate r is read from the
 last changes, since it runs from 1.6 where a kink crosses a point of a string to 16 for the frequencies of a beam.
+At a kink the largest change comes at another instant on each mesh, so the changes don't add up to the whole series.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -26,9 +28,12 @@ from femstring.core.results.result import Result
 R = TypeVar("R", bound=Result)
 M = TypeVar("M", bound=Modes)
 
-COARSEST = -3  # The level, as a power of two times the default mesh, that a run starts from if the user chose none.
+COARSEST = -5  # The level, as a power of two times the default mesh, that a run starts from if the user chose none.
 MOST_LEVELS = 16
+PROBE = -3  # The level whose default step is taken for the default mesh's.
 SLOWEST = 1.25  # The least rate that an estimate trusts.
+STEADY = 1.4  # At this mean rate or more, the error is at most FRONT times the last change.
+FRONT = 1.7
 NOISE = 1e-11  # A change this small is round-off.
 QUIET = 1e-3  # A point that moves less than this share of the liveliest one is measured against that share.
 
@@ -61,26 +66,28 @@ _MODES = _Rules("modes", 14.0, 1.2, 2.0, 5e6, "Loosen tolerance, ask for fewer m
 
 def refine_transient(
     solve: Callable[[float, float | None], R],
+    freedoms: Callable[[float], int],
     record: Iterable[Point | Part] | None,
     tolerance: float,
     step: float | None = None,
 ) -> R:
     """The first ``solve(mesh_factor, step)`` with displacements in ``record`` within ``tolerance`` of their peak.
 
-    ``step`` is the user's, if any. The result is never coarser than the step and the elements that the user gave.
+    ``freedoms(mesh_factor)`` counts those of the members. ``step`` is the user's, if any. The result is never coarser
+    than the step and the elements that the user gave.
     """
     tolerance = _checked_tolerance("transient", tolerance)
     with held_warnings():
         try:
-            probe: Any = solve(2.0**COARSEST, None)
+            probe: Any = solve(2.0**PROBE, None)
         except SolverError:
             probe = solve(1.0, None)
     first, least = _first_levels(probe.system, step is not None)
     groups = _watched(probe, record)
-    base = step or probe.step
+    base, lead = step or probe.step, _lead(freedoms, max(first + 1, least - 1))
 
     def run(level: int) -> R:
-        return solve(2.0**level, base / 2.0**level)
+        return solve(2.0 ** (level + lead), base / 2.0**level)
 
     def work(result: Any) -> float:
         return float((result.unknowns + 20) * (result.time[-1] - result.time[0]) / result.step)
@@ -113,6 +120,18 @@ def _first_levels(system: System, step_given: bool) -> tuple[int, int]:
     if not given and not step_given:
         return COARSEST, COARSEST
     return -min(2, max(0, int(math.log2(min(given, default=16) / 4)))), 0
+
+
+def _lead(freedoms: Callable[[float], int], level: int) -> int:
+    """By how many levels the mesh must be ahead of the step, if attachments are not to set most of its nodes."""
+    with held_warnings(), suppress(ModelError, SolverError):
+        coarse = freedoms(2.0**level)
+        for lead in range(10 if coarse else 0):
+            fine = freedoms(2.0 ** (level + lead + 1))
+            if fine >= 1.4 * coarse:
+                return lead
+            coarse = fine
+    return 0
 
 
 def _refine(
@@ -176,7 +195,10 @@ def _estimate(changes: list[_Change], rules: _Rules) -> tuple[Floats, Floats]:
     last = amounts[-1]
     if len(amounts) > 1:  # A change that fell faster than the method can is luck.
         last = np.maximum(last, amounts[-2] / (4 * rules.fastest))
-    return np.where(amounts[-1] < NOISE, amounts[-1], rules.safety * last / (rates - 1)) * (last > 1e-300), rates
+    factors = rules.safety / (rates - 1)
+    if len(amounts) > 2:
+        factors = np.where(amounts[0] >= STEADY**2 * amounts[-1], np.minimum(factors, FRONT), factors)
+    return np.where(amounts[-1] < NOISE, amounts[-1], factors * last) * (last > 1e-300), rates
 
 
 def _watched(result: Result, record: Iterable[Point | Part] | None) -> list[list[Point]]:

@@ -12,8 +12,9 @@ from femstring.core.description.points import Point, to_point
 from femstring.core.description.system import System, all_parts
 from femstring.core.errors import ModelError, SolverError, keeping_warnings, listing, warn
 from femstring.core.limits import MOST_STEPS
+from femstring.core.model.builder import Builder
 from femstring.core.model.building import build
-from femstring.core.model.records import Setting
+from femstring.core.model.records import Setting, Snapshot
 from femstring.core.results.readings import as_target
 from femstring.core.results.solved import Solved
 from femstring.core.solving.pacing import default_step, paced_step, warn_if_gaining
@@ -62,7 +63,11 @@ def transient(
         return solve(1.0, step)
     from femstring.core.analyses.refine import refine_transient
 
-    return refine_transient(solve, plan.record, tolerance, step)
+    def freedoms(refinement: float) -> int:
+        model = _model(system, duration, step, checked_initial("transient", initial), refinement)
+        return sum(len(block.slots) for block in model.blocks if block.lever and model.pieces[block.part].is_member)
+
+    return refine_transient(solve, freedoms, plan.record, tolerance, step)
 
 
 def step_count(analysis: str, duration: float, step: float) -> int:
@@ -87,10 +92,14 @@ def checked_record(analysis: str, system: System, record: Any) -> tuple[Point | 
     )
 
 
+def _model(system: System, duration: float, step: float | None, state: Snapshot | None, refinement: float) -> Builder:
+    time = 0.0 if state is None else state.time
+    return build(system, Setting(time, time + duration, step, refinement, previous=state))
+
+
 def _solve(system: System, plan: Plan, duration: float, step: float | None, initial: Any, refinement: float) -> Solved:
     state = checked_initial("transient", initial)
-    time = 0.0 if state is None else state.time
-    model = build(system, Setting(time, time + duration, step, refinement, previous=state))
+    model = _model(system, duration, step, state, refinement)
     if model.riders and not any(model.riders.values()) and (state is None or not state.v[0]):
         warn(f"{listing(model.riders)}: its travel leads away from its member. Check the signs of start and speed.")
     stepper, slots = prepare(model, plan, min(step or paced_step(model), duration), duration)
