@@ -65,3 +65,9 @@ def solve(seed):
     if seed % 5 < 4:
         return _crossing(rng, _beam, lambda *a, **k: fs.galerkin(*a, terms=40, **k), 10 ** rng.uniform(-4, -2))
     return _frequencies(rng)
+
+
+def verdict(seeds):
+    """The share of runs that miss their tolerance, the worst error over it, and the median of it over the error."""
+    asked, errors, _ = np.array([solve(seed) for seed in seeds]).T
+    return (errors > asked).mean(), (errors / asked).max(), np.median(asked / errors)

@@ -14,8 +14,9 @@ def pinned(member, gravity=1):
     return system, member
 
 
-def taut(**options):
-    return pinned(fs.String((0, 0), (1, 0), **{"mass_per_length": 1, "tension": 1, "self_weight": False} | options))
+def taut(gravity=1, **options):
+    options = {"mass_per_length": 1, "tension": 1, "self_weight": False} | options
+    return pinned(fs.String((0, 0), (1, 0), **options), gravity)
 
 
 def simple_span(**options):
@@ -74,10 +75,10 @@ def hanging_error(solve, row, **options):
 
 def massless_error(solve, row, **options):
     mass = 1 / (2 * row["alpha"])
-    system, string = taut(mass_per_length=1e-4, **options)
+    system, string = taut(mass_per_length=1e-4, gravity=0.01, **options)
     rider = ride(system, string, mass=mass, speed=1)
     result = solve(system, duration=0.9)
-    found = -at_stations(result, rider, rider, CASES["mass-on-massless-string"]["model"]["s"]) / (mass / 4)
+    found = -at_stations(result, rider, rider, CASES["mass-on-massless-string"]["model"]["s"]) / (0.01 * mass / 4)
     return abs(found - row["y"]).max() / max(row["y"])
 
 

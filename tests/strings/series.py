@@ -5,7 +5,7 @@ from scipy.integrate import solve_ivp
 
 
 def crossing(times, speed, mass, spring=None, attached=(), grounded=(), terms=150):
-    """The deflections of a rider and of s = 0.4, as it crosses from s = 0 under unit gravity.
+    """The deflection of a rider as it crosses from s = 0 under unit gravity.
 
     It grips the string, or rests on a ``spring`` that is unloaded at first. ``attached`` lists (s, mass), without
     weight, and ``grounded`` lists (s, stiffness, damping).
@@ -33,4 +33,4 @@ def crossing(times, speed, mass, spring=None, attached=(), grounded=(), terms=15
         return np.concatenate([v, free + give * push, [rise, -1 - push / mass]])
 
     states = solve_ivp(rates, (0, times[-1]), np.zeros(2 * terms + 2), "DOP853", times, rtol=1e-7, atol=1e-9).y
-    return states[-2], shapes(0.4) @ states[:terms]
+    return states[-2]

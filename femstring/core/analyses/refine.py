@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
 import numpy as np
@@ -69,12 +69,13 @@ def refine_transient(
     freedoms: Callable[[float], int],
     record: Iterable[Point | Part] | None,
     tolerance: float,
-    step: float | None = None,
+    step: float | None,
+    shaped: bool,
 ) -> R:
     """The first ``solve(mesh_factor, step)`` with displacements in ``record`` within ``tolerance`` of their peak.
 
     ``freedoms(mesh_factor)`` counts those of the members. ``step`` is the user's, if any. The result is never coarser
-    than the step and the elements that the user gave.
+    than the step and the elements that the user gave. ``shaped`` says that the run starts from a given state.
     """
     tolerance = _checked_tolerance("transient", tolerance)
     with held_warnings():
@@ -82,7 +83,7 @@ def refine_transient(
             probe: Any = solve(2.0**PROBE, None)
         except SolverError:
             probe = solve(1.0, None)
-    first, least = _first_levels(probe.system, step is not None)
+    first, least = _first_levels(probe.system, step is not None, shaped)
     groups = _watched(probe, record)
     base, lead = step or probe.step, _lead(freedoms, max(first + 1, least - 1))
 
@@ -101,7 +102,7 @@ def refine_modes(solve: Callable[[float], M], tolerance: float, system: System |
     With ``system`` it may start coarser than the default mesh, but it never ends coarser than the user's own.
     """
     tolerance = _checked_tolerance("modes", tolerance)
-    first, least = (0, 0) if system is None else _first_levels(system, False)
+    first, least = (0, 0) if system is None else _first_levels(system, False, False)
 
     def work(result: Any) -> float:
         return float(result.unknowns * len(result.omega))
@@ -113,12 +114,13 @@ def _checked_tolerance(analysis: str, tolerance: Any) -> float:
     return float(checked(analysis, "tolerance", to_number, tolerance, "", minimum=1e-10, maximum=1))
 
 
-def _first_levels(system: System, step_given: bool) -> tuple[int, int]:
+def _first_levels(system: System, step_given: bool, shaped: bool) -> tuple[int, int]:
     """The level to start from, and the least to end on. No mesh gets so coarse that halving it would change nothing."""
-    counts = [getattr(part, "elements", None) for part in all_parts(system) if isinstance(part, Member)]
-    given = [count for count in counts if count]
-    if not given and not step_given:
-        return COARSEST, COARSEST
+    members = [part for part in all_parts(system) if isinstance(part, Member)]
+    given = [count for member in members if (count := getattr(member, "elements", None))]
+    if not given and not step_given:  # The coarsest meshes could all miss a narrow feature of a function of s.
+        shaped |= any(callable(getattr(member, field.name)) for member in members for field in fields(member))
+        return (PROBE, PROBE) if shaped else (COARSEST, COARSEST)
     return -min(2, max(0, int(math.log2(min(given, default=16) / 4)))), 0
 
 
@@ -241,7 +243,8 @@ def _moved(old: Result, new: Result, groups: list[list[Point]]) -> _Change:
     def where(index: int) -> str:
         _, when, point = worst[index]
         try:
-            place = f", where it is at s = {np.interp(when, new.time, new.station(point)):.6g}"
+            stations = new.station(point)
+            place = f", where it is at s = {np.interp(when, new.time, stations):.6g}" * bool(np.ptp(stations))
         except ModelError:
             place = ""
         return f"of the peak for {point} at t = {when:.6g}{place}"

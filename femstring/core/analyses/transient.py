@@ -67,7 +67,7 @@ def transient(
         model = _model(system, duration, step, checked_initial("transient", initial), refinement)
         return sum(len(block.slots) for block in model.blocks if block.lever and model.pieces[block.part].is_member)
 
-    return refine_transient(solve, freedoms, plan.record, tolerance, step)
+    return refine_transient(solve, freedoms, plan.record, tolerance, step, not isinstance(initial, str | None))
 
 
 def step_count(analysis: str, duration: float, step: float) -> int:

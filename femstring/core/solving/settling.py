@@ -234,7 +234,8 @@ class Settler:
 
     def _accelerate(self) -> Trial:
         m, free, held = self.machine, self.machine.freedoms, self.machine.multipliers
-        for _ in range(1 if m.linear else 12):
+        # A span of no length has almost no mass, and a pivot on it costs digits that only solving again wins back.
+        for _ in range(1 + 2 * m.model.starts_singular if m.linear else 12):
             self._factor()
             change = m.solve(m.f)
             m.a[free] += change[free]
