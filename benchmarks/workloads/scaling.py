@@ -10,9 +10,9 @@ import femstring as fs
 
 
 def track(elements, riders=0, bodies=0):
-    """A rail on a foundation, with elements of 0.5 m."""
+    """A rail on a foundation, with elements of 0.5 m. Its weight is released, so that all of it moves."""
     system, length = fs.System(), elements / 2
-    options = {"EI": 6e6, "mass_per_length": 60, "foundation": 4e7, "elements": elements, "self_weight": False}
+    options = {"EI": 6e6, "mass_per_length": 60, "foundation": 4e7, "elements": elements}
     rail = system.add(fs.Beam((0, 0), (length, 0), **options))
     system.add(fs.Pin(rail.start))
     system.add(fs.Roller(rail.end))
@@ -28,7 +28,7 @@ def track(elements, riders=0, bodies=0):
 
 def run(steps, *arguments, **options):
     system, point = track(*arguments, **options)
-    return fs.transient(system, duration=steps * 1e-4, step=1e-4, record=[point]).unknowns
+    return fs.transient(system, duration=steps * 1e-4, step=1e-4, initial="built", record=[point]).unknowns
 
 
 def bytes_per_unknown():

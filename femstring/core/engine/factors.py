@@ -12,6 +12,7 @@ import numpy as np
 
 from femstring.core.arrays import Array, Floats
 from femstring.core.engine import layout as L
+from femstring.core.engine.calls import vector
 from femstring.core.engine.compiling import hot, inlined, inner
 from femstring.core.engine.layout import Matrix
 
@@ -136,7 +137,6 @@ def _reach(m: Matrix, j: int) -> int:
 def _factor_afresh(m: Matrix, tiny: float) -> int:
     """Choose pivots and factor. A column with no pivot above ``tiny`` gets a unit one, and is marked in ``dirty``."""
     n, work, found = len(m.order), m.work, m.stack[0]
-    _balance(m)
     for j in range(n):
         m.pivot_of[j] = m.stack[3, j] = -1
     lower = upper = spare = m.marks[L.DEFICIENT] = 0
@@ -225,16 +225,17 @@ def factorize(m: Matrix, weights: Floats, tiny: float) -> int:
         if m.seen[2, k - fixed] != m.value[k]:
             j = m.rank[m.column[k]] + 0
             m.seen[2, k - fixed], m.dirty[j], first = m.value[k], True, min(first, j)
-    weighted = shaped
+    same_weights = True
     for k in range(len(weights)):
-        weighted &= m.weights[k] == weights[k]
+        same_weights &= m.weights[k] == weights[k]
         m.weights[k] = weights[k]
+    moved = not shaped and m.marks[L.FACTORED] != 0 and same_weights  # as when a rider enters the next element
     if not shaped:
         _shape(m)
         for k in range(fixed, filled):
             m.seen[0, k - fixed], m.seen[1, k - fixed] = m.row[k], m.column[k]
         m.marks[L.SHAPED], m.marks[L.FACTORED] = filled, 0
-    if not weighted:
+    if not (shaped and same_weights):
         for p in range(m.start[n]):
             m.base[p] = 0.0
         for k in range(fixed):
@@ -243,19 +244,30 @@ def factorize(m: Matrix, weights: Floats, tiny: float) -> int:
             m.dirty[j] = True
         first = 0
     if first < n:
-        low = m.start[first]
-        for p in range(low, m.start[n]):
-            m.entry[p] = m.base[p]
+        if shaped and same_weights and filled - fixed < m.start[n]:
+            for k in range(fixed, filled):
+                m.entry[m.place[k]] = m.base[m.place[k]]
+        else:
+            entry, base = vector(m.entry, 0, m.start[n]), vector(m.base, 0, m.start[n])
+            for p in range(len(entry)):
+                entry[p] = base[p]
         for k in range(fixed, filled):
-            if m.place[k] >= low:
-                m.entry[m.place[k]] += m.value[k]
+            m.entry[m.place[k]] += m.value[k]
     if m.marks[L.FACTORED] and _factor_again(m, first):
         return L.DONE
-    for j in range(n):
-        m.work[j] = 0.0
-    outcome = _factor_afresh(m, tiny)
-    m.marks[L.FACTORED] = outcome == L.DONE
-    return outcome
+    while True:
+        if moved:  # The old scales will most likely serve.
+            for j in range(n):
+                m.work[j] = m.scale[m.pivot_of[j]]
+            for j in range(n):
+                m.scale[j], m.work[j] = m.work[j], 0.0
+        else:
+            _balance(m)
+        outcome = _factor_afresh(m, tiny)
+        m.marks[L.FACTORED] = outcome == L.DONE
+        if outcome != L.SINGULAR or not moved:
+            return outcome
+        moved = False
 
 
 @hot

@@ -10,6 +10,7 @@ from femstring.core.arrays import Floats
 from femstring.core.engine import layout as L
 from femstring.core.engine.assembly import measure_margins
 from femstring.core.engine.stepping import march
+from femstring.core.engine.subnormals import FLUSH, flush
 from femstring.core.solving.machine import Machine
 from femstring.core.solving.settling import Settler
 from femstring.core.solving.tangent import with_more_fill
@@ -55,7 +56,11 @@ class Stepper:
         m, kept = self.machine, self.machine.flags[L.KEPT]
         m.knobs[L.NUDGE] = -self.nudge
         while True:
-            outcome, step = march(*m.parts, self.tape, m.used, origin, h, first, last, every)
+            mode = flush(FLUSH)
+            try:
+                outcome, step = march(*m.parts, self.tape, m.used, origin, h, first, last, every)
+            finally:
+                flush(mode)
             m.check_kernels()
             if outcome != L.FULL:
                 return outcome, step

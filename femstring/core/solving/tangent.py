@@ -30,10 +30,11 @@ def order_unknowns(model: Builder, used: list[int], widths: Ints, unknown: Array
         [*(entries[0] for _, entries in fixed), one, other],
         [*(entries[1] for _, entries in fixed), other, one],
     )
-    for n, batches in by_width.items():
+    for batches in by_width.values():
         slots = np.concatenate(batches)
-        ones.append(slots.repeat(n))
-        others.append(slots.repeat(n, axis=0).ravel())
+        slots = slots[:, widths[slots].any(axis=0)]
+        ones.append(slots.repeat(slots.shape[1]))
+        others.append(slots.repeat(slots.shape[1], axis=0).ravel())
     one, other, live = joined_indices(ones), joined_indices(others), widths > 0
     slots, groups = narrow_order(*compress(len(widths), one, other, (live[one] & live[other]).astype(float))[:2])
     slots = slots[groups.argsort(kind="stable")]
