@@ -126,3 +126,12 @@ def test_bad_descriptions_are_named():
     system.add(fs.Moment(string.at(0.5), moment=1))
     with pytest.raises(fs.ModelError, match=r"wire.*can't carry"):
         fs.static(system)
+
+
+def test_a_run_that_makes_energy_says_so():
+    system = fs.System(gravity=0)
+    bob = system.add(fs.PointMass(mass=1, position=(1, 0)))
+    system.add(fs.Spring(bob, (0, 0), stiffness=1e4))
+    start = fs.Initial(velocity={bob: (0, 10)})
+    with pytest.warns(fs.ModelWarning, match="energy in play comes from nowhere"):
+        fs.transient(system, duration=20, step=0.1, initial=start, spectral_radius=1)

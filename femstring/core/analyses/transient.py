@@ -112,5 +112,5 @@ def _solve(system: System, plan: Plan, duration: float, step: float | None, init
         raise
     result = run.result()
     assert result is not None
-    warn_if_gaining(result.energy())
+    warn_if_gaining(result.energy(), run.machine)
     return result

@@ -46,7 +46,7 @@ class Curve:
         total = np.zeros(local.shape)
         for k in range(self.coefficients.shape[1] - 1, derivative - 1, -1):
             total = total * local + math.perm(k, derivative) * self.coefficients[piece, k]
-        return total  # type: ignore[no-any-return]
+        return total
 
     def _piece(self, x: Any, side: int) -> Ints:
         return self.origins[1:].searchsorted(x, side="right" if side > 0 else "left")  # type: ignore[no-any-return]

@@ -218,8 +218,8 @@ class Machine:
     # States, and names for messages
 
     def snapshot(self) -> Snapshot:
-        arrays: list[Array] = [self.x, self.v, self.a, self.b, self.rows.status, self.rows.rest]
-        return Snapshot(self.model, *(array.copy() for array in arrays))
+        x, v, a, b, rest = (array.copy() for array in (self.x, self.v, self.a, self.b, self.rows.rest))
+        return Snapshot(self.model, x, v, a, b, self.rows.status.copy(), rest)
 
     def load(self, state: Snapshot) -> None:
         """Take on a state of the same model."""

@@ -67,10 +67,11 @@ def warn_if_coarse(model: Builder, step: float) -> None:
             return
 
 
-def warn_if_gaining(energy: Energy) -> None:
+def warn_if_gaining(energy: Energy, machine: Machine) -> None:
     """Numerical damping only ever takes energy. A run that makes much of it has not been resolved."""
     accounts = np.array([energy.kinetic, energy.potential, energy.work, energy.dissipated])
     changes, gain = (accounts.max(axis=1) - accounts.min(axis=1)).max(), energy.balance.max()
-    if gain > MOST_GAIN * changes and gain > 1e-6 * abs(accounts).max():
+    noise = max(1e-6 * abs(accounts).max(), 1e-9 * machine.force_scale() * machine.model.reach)
+    if gain > MOST_GAIN * changes and gain > noise:
         cause = f"{gain / changes:.0%} of the energy in play comes from nowhere, so the answer can't be trusted."
         warn(f"transient: {cause} Shorten the step, or lower spectral_radius.")
