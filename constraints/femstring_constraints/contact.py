@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import KW_ONLY
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -32,6 +33,8 @@ class MovingContact(fp.Centred):
     roughness: fp.FunctionLike | None = fp.function("m", of="m", default=None)
     carry: bool = fp.flag(default=True)
     preload: float = fp.number("N", default=0.0)
+
+    _remedy: ClassVar[str] = "stiffness"  # the argument that softens a landing
 
     def validate(self) -> None:
         refuse_ground(self, self.point)
@@ -74,7 +77,9 @@ class MovingContact(fp.Centred):
         if self.stiffness and not self.lift_off:
             press = fp.lumped(builder, squeeze, damping=self.damping, stiffness=self.stiffness)
         else:
-            press = builder.constrain(squeeze, stiffness=self.stiffness, damping=self.damping, one_sided=self.lift_off)
+            press = builder.constrain(
+                squeeze, stiffness=self.stiffness, damping=self.damping, one_sided=self.lift_off, remedy=self._remedy
+            )
         drag = self._carry(builder, (tx, ty)) if self.carry else fp.ZERO
         return Under(builder, self._under, exerts(drag * tx - press * nx, drag * ty - press * ny))
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from femstring.core.analyses.superposition.basis import Basis, Truncation, basis_of
+from femstring.core.analyses.superposition.basis import MOST_MODES, Basis, Truncation, basis_of
 from femstring.core.analyses.superposition.loads import Travelling
 from femstring.core.analyses.superposition.oscillators import Oscillators
 from femstring.core.analyses.superposition.result import ModalHistory, Superposed, Terms, clock
@@ -20,6 +21,8 @@ from femstring.core.errors import ModelError
 from femstring.core.model.channel import Channel
 from femstring.core.model.fields import gauss
 from femstring.core.model.records import Setting
+from femstring.core.model.straight import StraightPiece
+from femstring.core.results.modes import REPEATED
 from femstring.core.results.readings import reading_of
 from femstring.sweeps.crossing import Response, peaks, response_of, samples_a_second
 from femstring.sweeps.standards import frequency_cutoff
@@ -82,7 +85,7 @@ def deck_of(system: System, deck: Way, points: list[Point], asked: Truncation, r
         raise deck.fault("it is not a straight member of the system, or a route of them. Add it with system.add(...).")
     travel = Travel(start=deck.extent, speed=-1) if reverse else Travel(speed=1)
     probe = MovingForce(deck, force=(0, -1), travel=travel)
-    basis = basis_of(system_of([*system.parts, probe], system.gravity), Setting(), asked, frequency_cutoff)
+    basis = basis_of(system_of([*system.parts, probe], system.gravity), Setting(), asked, partial(_cutoff, deck))
     if not basis.omega[0]:
         raise ModelError(f"{basis.movers(basis.shapes[:, 0])}: it is a mechanism, free to move. Give it more supports.")
     moving, model, count = Travelling(basis), basis.split.model, len(basis.omega)
@@ -117,6 +120,24 @@ def deck_of(system: System, deck: Way, points: list[Point], asked: Truncation, r
         basis.damping.diagonal() / (2 * basis.omega),
         float((forces**2 @ basis.omega**-2.0).max()),
     )
+
+
+def _cutoff(deck: Way, basis: Basis) -> float:
+    """The highest that the standard asks for any member of the deck, from the first three modes that bend it.
+
+    A mode along the deck, or one of another span alone, must not take the place of the third.
+    """
+    pieces = [basis.split.model.pieces[member] for member in deck.uses() or [deck]]
+    rows = [basis.place[np.unique(piece.across.slots)] for piece in pieces if isinstance(piece, StraightPiece)]
+    count = 4
+    while True:
+        squares, shapes = basis.undamped(count)
+        hertz, shares = np.sqrt(squares) / (2 * math.pi), shapes * (basis.linear.mass @ shapes)
+        own = [hertz[abs(shares[at].sum(axis=0)) > 1e-14] for at in rows]
+        own = [one[np.diff(one, prepend=-1.0) > REPEATED * one] for one in own]
+        if all(len(one) >= 3 for one in own) or len(squares) < count or count >= MOST_MODES:
+            return max((frequency_cutoff(one) for one in own if len(one)), default=math.inf)
+        count = min(2 * count, MOST_MODES)
 
 
 def _stations(deck: Way, points: list[Point]) -> list[float]:

@@ -1,3 +1,4 @@
+import itertools
 import json
 import pickle
 from concurrent.futures import Executor, Future
@@ -105,6 +106,19 @@ def test_dead_load_is_left_out_and_a_coarse_mesh_is_refined():
         other = check(cutoff=70, span=span)
         assert other.hertz == pytest.approx([4, 16, 36, 64], rel=5e-4)
         assert gap(other.acceleration, usual.acceleration) < 1e-3 and gap(other.moment, usual.moment) < 1e-3
+
+
+@pytest.mark.parametrize(("lengths", "options"), [([20], {"EA": 1e10}), ([20, 20, 20], {}), ([23, 20, 21], {})])
+def test_the_default_cutoff_reaches_the_third_bending_mode_of_every_span(lengths, options):
+    system, spans, edges = fs.System(), [], np.cumsum([0, *lengths])
+    for left, right in itertools.pairwise(edges):
+        spans.append(system.add(fs.Beam((left, 0), (right, 0), EI=EI, mass_per_length=20e3, **options)))
+        system.add(fs.Pin(spans[-1].start))
+        system.add(fs.Roller(spans[-1].end))
+    case = {"trains": ["A1"], "speeds": [70], "modal_damping": 0.01}
+    found = fs.train_sweep(system, fs.Route(spans), points=[spans[lengths.index(20)].at(10)], **case)
+    assert found.hertz[-1] == pytest.approx(36, rel=1e-4)
+    assert found.acceleration.item() == pytest.approx(check(points=[10], **case).acceleration.item(), rel=1e-4)
 
 
 def test_modes_of_one_frequency_are_kept_together():

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -34,6 +34,8 @@ class Tyre(MovingContact):
     _: KW_ONLY
     bears: float = fp.number("kg")
     up: fp.Pair = fp.pair("")
+
+    _remedy: ClassVar[str] = "contact_stiffness"
 
     def build(self, builder: fp.Builder) -> fp.Piece:
         weight = self.bears * abs(float(np.dot(builder.gravity, self.up)))

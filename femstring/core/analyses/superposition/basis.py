@@ -28,8 +28,8 @@ from femstring.core.solving.equilibrium import fit_prestress
 from femstring.core.solving.machine import Machine
 
 DEFAULT_MODES, MOST_MODES = 100, 2000
-ACCURACY = 2e-4  # of each frequency that is asked for
-Rule = Callable[[Floats], float]
+ACCURACY = 5e-5  # of each frequency that is asked for
+Rule = Callable[["Basis"], float]
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def _to_ratios(value: Any) -> tuple[float, ...]:
 
 
 def basis_of(system: System, setting: Setting, asked: Truncation, rule: Rule | None = None) -> Basis:
-    """The modes asked for; or those up to the cut-off that ``rule`` makes of the first three; or the mesh's lowest."""
+    """The modes asked for; or those up to the cut-off that ``rule`` chooses; or the mesh's lowest."""
     while True:
         split = Split(asked.analysis, build(system, setting))
         basis = Basis(system, split, asked, rule)
@@ -107,8 +107,7 @@ class Basis(Resting):
         """ω², shapes, and how many are kept: with a cut-off, there is one more. A repeated frequency is kept whole."""
         squares, shapes = np.zeros(0), np.zeros((len(self.slots), 0))
         if self.cutoff is None and self.asked.modes is None and rule is not None:
-            squares, shapes = self.undamped(4)
-            self.cutoff = rule(np.sqrt(squares) / (2 * math.pi)) if len(squares) else math.inf
+            self.cutoff = rule(self)
         if self.cutoff is None:
             squares, shapes = self.undamped(self.asked.modes or DEFAULT_MODES)
             top = max(squares.max(initial=0.0) * (1 + 4 * REPEATED), self.pencil.floor)
