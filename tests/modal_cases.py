@@ -161,3 +161,30 @@ def mesh_against_exact(seed):
     points = [beam.at(share * beam.extent) for beam in beams for share in (0.2, 0.45, 0.7, 1)]
     points += [part for part in system.parts if isinstance(part, fs.PointMass | fs.RigidBody)]
     return fs.compare(fs.modes(system, count=6, tolerance=1e-7), fs.exact_modes(system, count=6), points=points)
+
+
+def random_beam(seed):
+    """One beam of any scale, with any ends, under masses, supports, and bodies in cascade and side by side."""
+    random = np.random.default_rng(seed)
+    uniform, ends = random.uniform, random.choice(["CF", "CC", "SS", "CS", "SF", "FF", "FC", "FS"])
+    length, EI, density = 10 ** uniform([-1, -1, -1], [2, 10, 4])
+    (system, beam), bodies = span(ends, length, EI, density), []
+    for kind in random.integers(8, size=random.integers(2, 7)):
+        k, m = EI / length**3 * 10 ** uniform(-1, 5), density * length * 10 ** uniform(-3, 1)
+        s, other = length * random.choice([0, 0.5, 1, *uniform(0, 1, 3)], 2, replace=False)
+        if kind == 0:
+            system.add(fs.AttachedMass(beam.at(s), mass=m, inertia=m * length**2 * uniform(0, 0.01)))
+        elif kind == 1:
+            system.add(fs.Roller(beam.at(uniform(0.05, 0.95) * length)))
+        elif kind == 2:
+            system.add(fs.TorsionSpring(beam.at(s), (0, 0), stiffness=k * length**2 / 30))
+        elif kind == 3:
+            system.add(fs.Spring(beam.at(s), beam.at(other), stiffness=k, direction=UP))
+        elif kind == 4 and len(bodies) > 1:
+            system.add(fs.Spring(bodies[0], bodies[-1], stiffness=k, direction=UP))
+        elif kind == 5:
+            bodies.append(add_sprung_mass(system, bodies[-1] if bodies else beam.at(s), m, k))
+        else:
+            arms = 0.1 * length, 0.05 * length
+            bodies.append(add_two_spring_body(system, beam, m, m * length**2 / 100, k, 2 * k, s, other, *arms))
+    return system, [*bodies, *map(beam.at, np.linspace(0, length, 14))]

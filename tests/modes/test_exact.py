@@ -12,6 +12,7 @@ from modal_cases import (
     close,
     krenk,
     many_bodies,
+    random_beam,
     reference_systems,
     span,
 )
@@ -170,6 +171,56 @@ def test_very_soft_and_very_stiff_springs(solve):
         for point in (beam.start, beam.end):
             system.add(fs.Spring(point, (0, -1), stiffness=stiffness, direction=UP))
         assert solve(system, count=3).omega == close(expected, 1e-7)
+
+
+@BOTH
+@pytest.mark.parametrize("wheel", [0, 0.05])
+def test_a_parked_sprung_mass_is_a_body_on_a_spring(solve, wheel):
+    (parked, beam), (composed, other) = span(gravity=0.01), span()
+    car = parked.add(fs.SprungMass(beam, mass=0.2, stiffness=3, wheel_mass=wheel, travel=fs.Travel(start=0.75)))
+    body = add_sprung_mass(composed, other.at(0.75), 0.2, 3)
+    if wheel:
+        composed.add(fs.AttachedMass(other.at(0.75), mass=wheel))
+    ours, theirs = solve(parked, count=4), solve(composed, count=4)
+    assert ours.omega == close(theirs.omega, 1e-11)
+    assert abs(ours.displacement(car)) == pytest.approx(abs(theirs.displacement(body)), abs=1e-9)
+
+
+@pytest.mark.parametrize("tyres", [{}, {"wheel_mass": 0.02}, {"wheel_mass": 0.02, "contact_stiffness": 300}])
+@pytest.mark.parametrize("start", [0.1, 1.05])
+def test_parked_vehicles_on_a_sloping_route_match_the_mesh(tyres, start):
+    system = fs.System(gravity=0.01)
+    ends = [((0, 0), (0.8, 0.6)), ((1.6, 1.2), (0.8, 0.6))]
+    first, second = (system.add(fs.Beam(*pair, EI=5, mass_per_length=1, EA=900)) for pair in ends)
+    for part in (fs.Weld(first.end, second.end), fs.Pin(first.start), fs.Roller(second.start)):
+        system.add(part)
+    deck, body = fs.Route([first, second]), {"mass": 0.5, "inertia": 0.01, "stiffness": 40, "wheelbase": 0.1} | tyres
+    bogies = {"bogie_spacing": 0.4, "bogie_mass": 0.1, "bogie_inertia": 1e-4, "primary_stiffness": 90}
+    coach = system.add(fs.Coach(first if start < 1 else deck, travel=fs.Travel(start=start), **body, **bogies))
+    truck = system.add(fs.HalfCar(deck, travel=fs.Travel(start=1.6), **body))
+    exact, mesh = fs.exact_modes(system, count=10), fs.modes(system, count=10, tolerance=1e-8)
+    assert exact.omega == close(mesh.omega, 1e-8)
+    for part in (truck, truck.contacts[1]):
+        ours, theirs = (each.force(part) * each.displacement(coach.contacts[0])[:, 1:] for each in (exact, mesh))
+        assert ours == pytest.approx(theirs, abs=1e-6 * abs(theirs).max())
+
+
+def test_a_parked_contact_under_a_body_that_can_tip():
+    system, beam = span("SS", gravity=0.3)
+    body = system.add(fs.RigidBody(mass=0.1, inertia=0.002, position=(0.4, 0.2)))
+    for arm in (-0.1, 0.15):
+        system.add(fs.MovingContact(body.at(arm, -0.2), beam, travel=fs.Travel(start=0.4 + arm), stiffness=9))
+    assert fs.exact_modes(system, count=4).omega == close(fs.modes(system, count=4, tolerance=1e-8).omega, 1e-7)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_all_three_methods_agree_on_a_random_beam(seed):
+    system, points = random_beam(seed)
+    exact = fs.exact_modes(system, count=7)
+    for solve, error in ((fs.green_modes, 1e-9), (fs.modes, 1e-4)):
+        result = solve(system, count=7)
+        assert result.omega == close(exact.omega, error)
+        assert fs.compare(result, exact, points=points).mac == close([1] * 7, error)
 
 
 def test_a_hundred_bodies_by_both_methods():

@@ -260,6 +260,13 @@ def test_a_system_that_cannot_move_or_only_creeps():
     assert (result.omega[0], result.damping_ratio[0], result.damped_hertz[0]) == pytest.approx((1, 1, 0))
 
 
+def test_modes_that_are_damped_too_heavily_to_swing_are_not_listed():
+    """Rayleigh's ratio is 0.005 (9 / n² + n²) here, which passes one after mode 14."""
+    with pytest.warns(fs.ModelWarning, match="only 14 modes swing"):
+        result = fs.modes(span("SS", damping_ratio=0.05)[0], count=20)
+    assert result.omega == close((np.arange(1, 15) * np.pi) ** 2, 1e-5)
+
+
 def test_the_table_of_mesh_against_exact():
     system, beam = span(elements=20)
     body = add_two_spring_body(system, beam, 0.3, 0.01, 50, 80, 0.5, 1, 0.2, 0.3)

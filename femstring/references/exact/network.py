@@ -17,6 +17,7 @@ from femstring.core.description.points import Point
 from femstring.core.description.travel import Travel
 from femstring.core.errors import ModelError
 from femstring.references.exact.stretches import Stretch
+from femstring_constraints import MovingContact
 
 Form: TypeAlias = dict[int, float]
 """A linear combination of coordinates."""
@@ -49,6 +50,8 @@ def located(point: Point) -> Point:
     if isinstance(part, Way) and isinstance(point.where, Travel):
         s = float(point.where(0.0))
         return located(part.at(s)) if 0 <= s <= part.extent else Point(None, (s, 0.0))
+    if isinstance(part, MovingContact):
+        return located(part.member.at(part.travel))
     claims = [] if part is None else list(part.forward(Claim(point, part)))
     return located(claims[0].point) if len(claims) == 1 else point
 
@@ -114,6 +117,8 @@ class Network:
     """Each redundant rigid row, with the rows that already imply it."""
     lines: set[Part] = field(default_factory=set)
     """The springs and links, whose one row is a tension."""
+    shared: dict[Part, int] = field(default_factory=dict)
+    """Each contact that carries a body, with the one row by which all that body's contacts do so."""
 
     def coordinate(self, owner: Part) -> int:
         self.owners.append(owner)

@@ -14,12 +14,13 @@ from typing import Any
 import femstring_constraints as joints
 from femstring.core.arrays import Pair
 from femstring.core.description.functions import evaluate
-from femstring.core.description.parts import Member, Part
+from femstring.core.description.parts import Claim, Member, Part
 from femstring.core.description.points import Point, to_point
 from femstring.core.description.system import System, all_parts
 from femstring.core.results.result import Result
 from femstring.references.exact.members import add_member, has_exact_form, no_exact_form
 from femstring.references.exact.network import Body, Form, Motion, Network, Row, Term, combine, located
+from femstring_constraints.vehicles.running_gear import Drawbar, Suspension, Tyre, Vehicle
 from femstring_elements import PointMass, RigidBody, Route, String
 
 AXES = (1.0, 0.0), (0.0, 1.0)
@@ -49,10 +50,10 @@ def _method(part: Part, analysis: str) -> Callable[[_Reader, Any], None]:
     kind = next((kind for kind in _METHODS if isinstance(part, kind) and type(part).build is kind.build), None)
     if kind is None:
         raise no_exact_form(part, analysis)
-    for name in ("damping", "friction", "half_spacing"):
+    for name in ("damping", "friction", "half_spacing", "lift_off"):
         if getattr(part, name, 0):
             raise no_exact_form(part, analysis, f"its {name}")
-    if kind is joints.MovingMass and not part.arguments["travel"].curve.is_constant:
+    if not isinstance(part, LOADS) and "travel" in part.arguments and not part.arguments["travel"].curve.is_constant:
         raise no_exact_form(part, analysis, "a mass that travels")
     return _METHODS[kind]
 
@@ -84,6 +85,9 @@ class _Reader:
 
     def __init__(self, network: Network, system: System, parts: list[Part], analysis: str) -> None:
         self.network, self.gravity = network, system.gravity
+        self.carriers: dict[Part | None, list[Claim]] = defaultdict(list)
+        for claim in (claim for part in parts for claim in part.claims() if claim.role == "carry"):
+            self.carriers[claim.point.part].append(claim)
         self.state: Result | None = None
         if (any(self.gravity) or any(map(_is_load, parts))) and any(map(_is_curved, parts)):
             from femstring.core.analyses.resting import Resting
@@ -133,9 +137,8 @@ class _Reader:
         ]
 
     def body(self, body: Any) -> None:
-        x, y, turn = (
-            {self.network.coordinate(body): 1.0} if axis in body.free else {} for axis in ("x", "y", "rotation")
-        )
+        free = {*body.free, *(axis for claim in self.carriers[body] for axis in claim.detail.part.axes())}
+        x, y, turn = ({self.network.coordinate(body): 1.0} if axis in free else {} for axis in ("x", "y", "rotation"))
         centre, angle = Motion(x, y, turn if isinstance(body, RigidBody) else None), getattr(body, "angle", 0.0)
         if self.state is not None and _spins(body):
             angle += float(self.state.rotation(body))
@@ -208,6 +211,31 @@ class _Reader:
             self.network.lines.add(part)
         self.exert(part)
 
+    def contact(self, part: Any) -> None:
+        """A contact that stands still. Those that carry one body hold it along the member together."""
+        foot = part.member.at(part.travel)
+        member = located(foot).part or part.member
+        if not isinstance(member, Member):
+            raise part.fault(f"it stands beyond the ends of {member}. Put it on a member, or use modes.")
+
+        def gap(point: Any, under: Point, direction: Pair) -> Form:
+            return combine((1, self.motion(point).along(direction)), (-1, self.motion(under).along(direction)))
+
+        compliance = 1 / part.stiffness if part.stiffness else 0.0
+        self.network.rows.append(Row(gap(part.point, foot, member.normal), compliance, part, (*member.normal, 0)))
+        if part.carry and part not in self.network.shared:
+            fellows = self.carriers[to_point(part.point).part]
+            self.network.shared |= {claim.by: len(self.network.rows) for claim in fellows}
+            form = combine(*((1, gap(claim.point, claim.detail, member.tangent)) for claim in fellows))
+            self.network.rows.append(Row(form, 0.0, part, (*member.tangent, 0.0)))
+        if self.state is not None:
+            self.push(part, part.point, -self.state.force(part))
+
+    def drawbar(self, part: Any) -> None:
+        below = [(-1 / len(part.rests), self.motion(point).along(part.along)) for point in part.rests]
+        form = combine((1, self.motion(part.body).along(part.along)), *below)
+        self.network.rows.append(Row(form, 0.0, part, (*_unit(part.along), 0.0)))
+
     def torsion(self, part: Any) -> None:
         if twist := part.stiffness and self.twist(part):
             self.network.rows.append(Row(twist, 1 / part.stiffness, part, (0.0, 0.0, 1.0)))
@@ -217,7 +245,7 @@ class _Reader:
         self.push(part, part.point, [history * share for share in part.force])
 
     def nothing(self, part: Part) -> None:
-        """A route only says where riders go, and a load on a linear member changes no frequency."""
+        """A route only says where riders go, a vehicle is its parts, and a load on a member changes no frequency."""
 
 
 def _is_linear(point: Point) -> bool:
@@ -229,11 +257,13 @@ def _unit(direction: Pair) -> Pair:
 
 
 _METHODS: dict[type[Part], Callable[[_Reader, Any], None]] = {
-    **dict.fromkeys((Route, *LOADS), _Reader.nothing),
+    **dict.fromkeys((Route, Vehicle, *LOADS), _Reader.nothing),
     **dict.fromkeys((PointMass, RigidBody), _Reader.body),
     **dict.fromkeys((joints.AttachedMass, joints.MovingMass), _Reader.mass),
     **dict.fromkeys((joints.Pin, joints.Clamp, joints.Roller, joints.Drive), _Reader.support),
-    **dict.fromkeys((joints.Spring, joints.Link), _Reader.line),
+    **dict.fromkeys((joints.Spring, Suspension, joints.Link), _Reader.line),
+    **dict.fromkeys((joints.MovingContact, Tyre), _Reader.contact),
+    Drawbar: _Reader.drawbar,
     joints.Hinge: _Reader.hinge,
     joints.Weld: _Reader.weld,
     joints.TorsionSpring: _Reader.torsion,

@@ -15,7 +15,8 @@ from femstring.core.results.modes import RATES, Modes
 from femstring.references.exact.counting import gauss_points
 from femstring.references.exact.equations import Equations
 from femstring.references.exact.network import SAME, Network, located, value_of
-from femstring_constraints import AttachedMass, MovingMass
+from femstring_constraints import AttachedMass, MovingContact, MovingMass
+from femstring_constraints.vehicles.running_gear import Vehicle
 
 ALONG, ACROSS, TURN, TENSION, SHEAR, MOMENT = range(6)
 _FIELDS = {"rotation": TURN, "tension": TENSION, "shear": SHEAR, "moment": MOMENT}
@@ -47,6 +48,9 @@ class ContinuousModes(Modes):
         if quantity in ("force", "torque") and isinstance(mass := target.part, AttachedMass | MovingMass):
             size, rate = (mass.mass, "acceleration") if quantity == "force" else (mass.inertia, "angular_acceleration")
             return -size * self._read(rate, target) if size or quantity == "force" else np.zeros(len(self._values))
+        if quantity == "force" and isinstance(target.part, MovingContact | Vehicle) and target.where is None:
+            contacts = getattr(target.part, "contacts", [target.part])
+            return np.sum([self._of_part(quantity, contact) for contact in contacts], axis=0)  # type: ignore[no-any-return]
         point = located(target)
         position = self._network.position(point)
         if quantity == "position":
@@ -80,7 +84,9 @@ class ContinuousModes(Modes):
         return values
 
     def _of_part(self, quantity: str, part: Part) -> Array:
-        rows = [i for i, row in enumerate(self._network.rows) if row.part is part]
+        rows = [
+            i for i, row in enumerate(self._network.rows) if row.part is part or self._network.shared.get(part) == i
+        ]
         actions = np.array([self._network.rows[i].action for i in rows])
         if rows and quantity in ("force", "torque"):
             both = self._forces(rows) @ actions
