@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from femstring.cli.summary import as_text
 from femstring.core.registry import output
 from femstring.core.results.result import Result
 from femstring.files.atomic import atomic, write_text
@@ -17,6 +18,7 @@ from femstring.files.results.archive import archive_of
 from femstring.files.results.fields import fields_of
 from femstring.files.results.series import Series, peaks_of, unit_of
 from femstring.files.results.tables import heading, write_csv, write_table
+from femstring.report import write_digest
 
 
 def save_figure(draw: Callable[[Any], Any], path: Path) -> None:
@@ -49,8 +51,17 @@ class Answer:
             return {"matrix": np.asarray(found.matrix, dtype=float).tolist(), "unknowns": unknowns, "text": str(found)}
         return {"error": found.error, "errors_by_row": found.errors.tolist(), "text": str(found)}
 
-    def write(self, folder: Path, extras: list[str], warnings: list[str]) -> dict[str, str]:
-        """Write the files, and return their names by kind."""
+    def report(self, path: Path, summary: Mapping[str, Any]) -> None:
+        """Write the report, once the other files are beside it."""
+        text, plot = as_text({**summary, "files": {}}), path.with_name("plot.png")
+        write_digest(self.document.system, path, text=text, plot=plot, **self._heading(summary))
+
+    def _heading(self, summary: Mapping[str, Any]) -> dict[str, Any]:
+        doubts = summary["errors"] + summary["warnings"]
+        return {"title": self.document.title, "model_text": self.model, "warnings": doubts}
+
+    def write(self, folder: Path, extras: list[str]) -> dict[str, str]:
+        """Write the tables and the plot, and return their names by kind."""
         write_text(folder / "result.txt", self.summary()["text"] + "\n")
         save_figure(lambda ax: getattr(self.found, "plot", self.document.system.plot)(ax=ax), folder / "plot.png")
         return {"text": "result.txt", "plot": "plot.png"}
@@ -80,7 +91,10 @@ class ResultAnswer(Answer):
             summary["energy_balance"] = float(abs(columns["energy_balance"]).max() / (swing or 1.0))
         return summary | {"error": result.error}
 
-    def write(self, folder: Path, extras: list[str], warnings: list[str]) -> dict[str, str]:
+    def report(self, path: Path, summary: Mapping[str, Any]) -> None:
+        self.found.write(path, **self._heading(summary))
+
+    def write(self, folder: Path, extras: list[str]) -> dict[str, str]:
         result, summary = self.found, self.summary()
         files = {"table": "result.csv"}
         write_csv(self.archive, folder / "result.csv")
@@ -95,8 +109,7 @@ class ResultAnswer(Answer):
             (result.animate if suffix == "gif" else result.write)(folder / f"result.{suffix}")
         what = (self.record or []) if result.axis in ("time", "hertz") else []
         output("pictures").write_png(result, folder / "plot.png", *what, title=self.document.title)
-        result.write(folder / "report.html", title=self.document.title, model_text=self.model, warnings=warnings)
-        return files | {"plot": "plot.png", "report": "report.html"}
+        return files | {"plot": "plot.png"}
 
 
 def peak_entries(series: list[Series], axis: str | None, columns: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -142,7 +142,9 @@ def _deliver(call: Call, document: Document, answer: Answer, extras: list[str]) 
         call.stop("failed", f"{summary['failed_cases']} of {summary['cases']} cases failed. The table says why.")
     try:
         with staged(folder) as scratch:
-            names = answer.write(scratch, extras, summary["errors"] + summary["warnings"]) | {"summary": "summary.json"}
+            names = answer.write(scratch, extras)
+            answer.report(scratch / "report.html", summary)
+            names |= {"report": "report.html", "summary": "summary.json"}
             summary["files"] = {kind: str(folder / name) for kind, name in names.items()}
             write_text(scratch / "summary.json", call.json() + "\n")
     except BaseException:

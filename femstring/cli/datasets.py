@@ -69,7 +69,7 @@ class SweepAnswer(DatasetAnswer):
             peaks.append(peak)
         return {"cases": data["failure"].size, "failed_cases": int((data["failure"] != "").sum()), "peaks": peaks}
 
-    def write(self, folder: Path, extras: list[str], warnings: list[str]) -> dict[str, str]:
+    def write(self, folder: Path, extras: list[str]) -> dict[str, str]:
         self.write_table(folder / "sweep.csv", tuple(self.document.sweep))
         self.write_netcdf(folder / "sweep.nc")
         files = {"table": "sweep.csv", "netcdf": "sweep.nc"}
@@ -107,9 +107,11 @@ class TrainAnswer(DatasetAnswer):
             lines.append(f"Peak acceleration: {facts['governing_acceleration']:.4g} m/s^2.")
         if "verdict" in facts:
             lines.append("Limit: {limit:g} m/s^2. Utilisation: {utilisation:.3g}. Verdict: {verdict}.".format(**facts))
+        if not (self.document.analysis and self.document.analysis.arguments.get("refine")):
+            lines.append("A resonance between these speeds may be higher. To find it, set refine = true.")
         return facts | {"cases": self.found.sizes["train"] * self.found.sizes["speed"], "text": "\n".join(["", *lines])}
 
-    def write(self, folder: Path, extras: list[str], warnings: list[str]) -> dict[str, str]:
+    def write(self, folder: Path, extras: list[str]) -> dict[str, str]:
         self.write_table(folder / "sweep.csv", ("train", "speed", "point"))
         self.write_table(folder / "envelopes.csv", ("point",))
         self.write_netcdf(folder / "sweep.nc")

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import base64
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import femstring
 from femstring.core.description.arguments import checked, to_list
+from femstring.core.description.system import System
 from femstring.core.results.result import Result
 from femstring.files.atomic import write_text
 from femstring.pictures.chart import plain
 from femstring.pictures.pages import page, tag
 from femstring.pictures.reading import Reader
-from femstring.report.sections import sections
+from femstring.report.sections import opening, sections
 
-__all__ = ["write_report"]
+__all__ = ["write_digest", "write_report"]
 
 
 def write_report(
@@ -34,10 +36,26 @@ def write_report(
     given = [warnings] if isinstance(warnings, str) else warnings
     listed = [] if given is None else checked("result.write", "warnings", to_list, given, "a list of messages")
     messages = dict.fromkeys(str(getattr(one, "message", one)) for one in [*listed, *getattr(result, "warnings", ())])
-    parts = {name: html for name, html in sections(Reader(result, record), list(messages), model_text) if html}
-    title = plain(title or f"Result of {result.analysis}", 200)
+    found = sections(Reader(result, record), list(messages), model_text)
+    _write(path, title or f"Result of {result.analysis}", repr(result)[1:-1], found)
+
+
+def write_digest(
+    system: System, path: Path, *, title: str, model_text: str, warnings: list[str], text: str, plot: Path
+) -> None:
+    """The report of what is no `Result`, such as a sweep: its ``text``, whose first line heads it, and its ``plot``."""
+    subtitle, _, findings = text.partition("\n")
+    html = tag("pre", findings.strip("\n"))
+    if plot.exists():
+        source = f"data:image/png;base64,{base64.b64encode(plot.read_bytes()).decode()}"
+        html += f'<figure><img alt="The plot" style="max-width:100%" src="{source}"></figure>'
+    _write(path, title, subtitle, [*opening(system, warnings, model_text), ("Findings", html)])
+
+
+def _write(path: Path, title: str, subtitle: str, found: Iterable[tuple[str, str]]) -> None:
+    parts, title = {name: html for name, html in found if html}, plain(title, 200)
     links = "".join(tag("a", name, f'href="#{name.lower()}"') for name in parts)
-    head = f"<header>{tag('h1', title)}{tag('p', repr(result)[1:-1])}<nav>{links}</nav></header>\n"
+    head = f"<header>{tag('h1', title)}{tag('p', subtitle)}<nav>{links}</nav></header>\n"
     body = "".join(f'<section id="{name.lower()}">{tag("h2", name)}{html}</section>\n' for name, html in parts.items())
     signs = "x is to the right, y upward, angles anticlockwise, and sagging moments positive. Units are shown as SI."
     write_text(path, page(title, head + body + tag("footer", f"Made by femstring {femstring.__version__}. {signs}")))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from femstring.core.description.system import System
 from femstring.core.errors import ModelError
 from femstring.files.results.archive import provenance
 from femstring.files.results.series import both_sides
@@ -21,13 +22,17 @@ from femstring.pictures.tables import events_table, modes_table, parts_table, pe
 FRAMES, MOST_ROWS, MOST_MODES, MOST_FILMS = 121, 200, 12, 4
 
 
+def opening(system: System, warnings: list[str], model_text: str) -> Iterator[tuple[str, str]]:
+    """The sections that every report begins with."""
+    yield "Warnings", "".join(tag("p", message, 'class="warning"') for message in warnings)
+    listings = _folded("Parts", parts_table(system, MOST_ROWS)) + _folded("Model file", tag("pre", model_text))
+    yield "Model", _figure([system_drawing(system)]) + listings
+
+
 def sections(reader: Reader, warnings: list[str], model_text: str | None) -> Iterator[tuple[str, str]]:
     """Each heading with its HTML, which is empty if the result has nothing for it."""
     result = reader.result
-    yield "Warnings", "".join(tag("p", message, 'class="warning"') for message in warnings)
-    text = tag("pre", provenance(result)["model"] if model_text is None else model_text)
-    listings = _folded("Parts", parts_table(result.system, MOST_ROWS)) + _folded("Model file", text)
-    yield "Model", _figure([system_drawing(result.system)]) + listings
+    yield from opening(result.system, warnings, provenance(result)["model"] if model_text is None else model_text)
     if result.axis == "time":
         yield from _transient(reader)
     elif result.axis == "mode":

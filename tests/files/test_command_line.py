@@ -54,6 +54,7 @@ def test_the_readme_example_meets_yang_and_yau(call):
     shaking = peak(summary, "body", "acceleration")
     assert [-shaking["max"], -shaking["min"]] == pytest.approx(wanted["mass_acceleration_down_min_max"], rel=1e-2)
     assert summary == json.loads(Path(summary["files"]["summary"]).read_text())
+    assert "not recorded" not in Path(summary["files"]["report"]).read_text("utf-8")  # The deck moves in its animation.
     assert all(Path(path).stat().st_size for path in summary["files"].values())
     for kind in ("table", "netcdf"):
         history = fs.read_result(summary["files"][kind]).displacement("body")
@@ -169,6 +170,7 @@ def test_every_analysis_runs_from_a_file(model, analysis, read, wanted, call):
     status, summary, err = call("run", "m.toml", "--json", model=f"{model}[analysis]\n{analysis}")
     assert status == 0, err
     assert read(summary) == pytest.approx(wanted, rel=1e-6)
+    assert "<h2>Model</h2>" in Path(summary["files"]["report"]).read_text("utf-8")
 
 
 SWEPT = """
@@ -217,7 +219,7 @@ def test_a_sweep_runs_on_a_dask_cluster_goes_on_past_a_failure_and_resumes(call)
 
 
 def test_a_failed_solve_exits_with_1_and_keeps_the_result_so_far(call, monkeypatch):
-    def failing(system, *, duration, step=None, record=None):
+    def failing(system, *, duration, step=None, record=None, frames=0):
         raise fs.SolverError("It diverged.", partial=transient(system, duration=0.1, step=step, record=record))
 
     transient = fs.transient

@@ -41,8 +41,12 @@ class Document:
     files: dict[str, Path]
 
     def solve(self) -> Any:
+        """A run with ``record`` also keeps a few whole states for its animation, unless the mesh is huge."""
         assert self.analysis is not None
-        return self.analysis.run(self.system)
+        elements = sum(getattr(part, "elements", None) or 0 for part in self.system.parts)
+        films = self.analysis.maker.name == "transient" and self.analysis.record is not None and elements <= 20_000
+        more = {"frames": self.analysis.arguments.get("frames", 121)} if films else {}
+        return self.analysis.run(self.system, **more)
 
     def placed(self, fault: ModelError) -> ModelError:
         """A fault that an analysis found, with the line of the part that it names, or else of the analysis."""
