@@ -82,6 +82,13 @@ def massless_error(solve, row, **options):
     return abs(found - row["y"]).max() / max(row["y"])
 
 
+def before_the_jump(elements):
+    """The deflection at s = 0.999 of a mass at 0.9 of the wave speed."""
+    system, string = taut(elements=elements)
+    rider = ride(system, string, speed=0.9)
+    return -fs.transient(system, duration=0.999 / 0.9, record=[rider]).displacement(rider)[-1, 1]
+
+
 def gap(one, other):
     """The largest difference, relative to the second's peak."""
     return abs(one - other).max() / abs(other).max()

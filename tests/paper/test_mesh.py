@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from paper.systems import (
+    before_the_jump,
     gap,
     hanging,
     hanging_error,
@@ -40,10 +41,7 @@ def test_a_nearly_massless_string(row):
 
 @pytest.mark.parametrize("elements", [100, 400, 1600])
 def test_the_jump_at_the_far_support(elements):
-    system, string = taut(elements=elements)
-    rider = ride(system, string, speed=0.9)
-    result = fs.transient(system, duration=0.999 / 0.9, record=[rider])
-    assert -result.displacement(rider)[-1, 1] == pytest.approx(0.0775, abs=3e-4)
+    assert before_the_jump(elements) == pytest.approx(0.0775, abs=3e-4)
 
 
 @pytest.mark.parametrize("mu", [0, 1, 1.7])
