@@ -37,7 +37,7 @@ from femstring.core.engine.compiling import inner
 from femstring.core.errors import ModelError, listing, warn
 from femstring.core.model.builder import Builder
 from femstring.core.model.channel import TIME, ZERO, Channel, Scalar
-from femstring.core.model.fields import Field, distinct, gauss, mesh
+from femstring.core.model.fields import NEAR, Field, distinct, gauss, mesh
 from femstring.core.model.kernels import law, shape
 from femstring.core.model.pieces import Marker, Piece, Reading, Reports, Series, Start
 from femstring.core.model.records import Snapshot
@@ -46,6 +46,7 @@ from femstring.core.model.shapes import bearing, lumped, magnitude, product, str
 from femstring.core.model.straight import StraightPiece, rigid_axis, shape_of
 
 __all__ = [
+    "NEAR",
     "TIME",
     "ZERO",
     "Array",

@@ -176,3 +176,16 @@ def test_a_beam_on_a_foundation_needs_no_support_until_it_is_pushed_along(EA):
     system.add(fs.Force(beam.end, force=(1, 0)))
     with pytest.raises(fs.ModelError, match=r"strip.*mechanism"):
         fs.static(system)
+
+
+@pytest.mark.parametrize("gap", 10.0 ** np.arange(-13, -5))
+def test_attachments_may_lie_as_close_as_they_like(gap):
+    system = fs.System(gravity=0)
+    beam = system.add(fs.Beam((0, 0), (1, 0), EI=100, mass_per_length=1))
+    system.add(fs.Clamp(beam.start))
+    for s in (0.4, 0.4 + gap):
+        system.add(fs.Force(beam.at(s), force=(0, -1)))
+    result = fs.static(system)
+    assert result.displacement(beam.end)[1] == approx(-sum(s * s * (3 - s) / 600 for s in (0.4, 0.4 + gap)), rel=1e-7)
+    assert result.shear(beam.at(0.4), side="before") == approx(2)
+    assert result.shear(beam.at(0.4 + gap), side="after") == approx(0, abs=1e-6)

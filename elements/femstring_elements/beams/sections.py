@@ -71,7 +71,7 @@ class BeamPiece(fp.StraightPiece):
         def on(side: str | None) -> fp.Reading:
             return self._tension(place, side) if quantity == "tension" else self._bending(place, side, quantity)
 
-        inside, near = self.stations[1:-1], 2e-12 * self.beam.extent
+        inside, near = self.stations[1:-1], fp.NEAR * self.beam.extent
         if side is None and isinstance(where, float) and len(inside) and abs(inside - where).min() <= near:
             lever = self.beam.extent if quantity == "moment" else 1.0
             typical = [self._bending(fp.ZERO + s, "after", "shear") for s in (0.0, where)]

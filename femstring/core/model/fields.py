@@ -14,6 +14,7 @@ from femstring.core.arrays import Floats, Ints, Pair
 from femstring.core.model.builder import Builder
 from femstring.core.model.channel import ZERO, Channel
 
+NEAR = 2e-8  # Places closer than this share of the length count as one: an element between would be all round-off.
 LINEAR = np.array([[1.0, -1.0], [0.0, 1.0]])
 QUADRATIC = np.array([[1.0, -3.0, 2.0], [0.0, 4.0, -4.0], [0.0, -1.0, 2.0]])
 
@@ -26,10 +27,10 @@ def gauss(count: int) -> tuple[Floats, Floats]:
 
 
 def distinct(extent: float, places: Iterable[float]) -> Floats:
-    """Both ends and the ``places`` between, in order, counting as one those that only round-off separates."""
+    """Both ends and the ``places`` between, in order, counting as one those that are `NEAR`."""
     kept = [0.0]
     for place in sorted(places):
-        if place - kept[-1] > 1e-12 * extent and extent - place > 1e-12 * extent:
+        if place - kept[-1] > NEAR * extent and extent - place > NEAR * extent:
             kept.append(place)
     return np.array([*kept, extent])
 
@@ -126,7 +127,7 @@ class Field:
 
     def locate(self, place: float, side: str | None = None) -> tuple[int, float]:
         """The element that holds a place, and ξ there. At a node, ``side`` picks the element."""
-        slack = 2e-12 * (self.ends[1] - self.ends[0])
+        slack = NEAR * (self.ends[1] - self.ends[0])
         element = int(self.nodes.searchsorted(place + (-slack if side == "before" else slack))) - 1
         element = min(max(element, 0), len(self.slots) - 1)
         low, high = self.nodes[element : element + 2].tolist()
