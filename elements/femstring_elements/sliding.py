@@ -158,7 +158,7 @@ class Layout:
 
         There are two where a rider has stopped on a station. They share by mass, and failing that the rider has all.
         """
-        places = [later.where, *(claim.point.where for claim in later.riders())]
+        places = [later.where, *(travel for _, travel in fp.travelling(later.claims))]
         found = {i: self.nodes[i] for where in places if (i := self.find(where)) is not None}
         masses = {i: sum(claim.detail for claim in node.claims if claim.role == "mass") for i, node in found.items()}
         if not any(masses.values()):

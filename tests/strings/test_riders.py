@@ -190,6 +190,13 @@ def test_a_rigid_contact_is_a_moving_mass_and_a_stiff_one_nearly_so():
         assert gap(result.position(body)[:, 1], whole) < limit
 
 
+def test_a_sprung_contact_leaves_with_no_impact_and_no_warning():
+    system, string = taut(elements=50)
+    body = system.add(fs.PointMass(mass=0.2, position=(0, 0)))
+    system.add(fs.MovingContact(body, string, travel=fs.Travel(speed=0.9), stiffness=100))
+    assert [event.kind for event in fs.transient(system, duration=1.3, step=2e-3, initial="built").events] == ["leave"]
+
+
 def test_a_body_that_lifts_off_a_string_flies_freely():
     system, string = taut(elements=50)
     body = system.add(fs.PointMass(mass=0.05, position=(0.3, 0)))

@@ -180,8 +180,8 @@ class StringPiece(fp.StraightPiece):
         if abs(old.plan.ends - self.plan.now) <= max(self.plan.soon, old.plan.soon):
             old.warn_of_jumps(state)
             for pair in old.plan.meetings if state.coasted else ():
-                for node in {self.plan.find(node.where) for node in pair if not node.travel} - {None}:
-                    slot = int(self.slots[self.joints[node]])
+                for station in {self.plan.find(node.where) for node in pair if not node.travel} - {None}:
+                    slot = int(self.slots[self.joints[station]])
                     start.impulses[slot] = start.impulses.get(slot, 0.0) + old.trapped_momentum(state, pair[0])
 
     def trapped_momentum(self, state: fp.Snapshot, first: Node) -> float:
@@ -201,7 +201,8 @@ class StringPiece(fp.StraightPiece):
     def warn_of_jumps(self, state: fp.Snapshot) -> None:
         for pair in self.plan.meetings:
             one, other = (state.x[self.slots[self.joints[self.plan.nodes.index(node)]]] for node in pair)
-            riders = [claim.by for node in pair for claim in node.riders() if claim.role != "load"]
+            claims = [claim for node in pair for claim in node.riders() if claim.role != "load" and claim.detail != 0]
+            riders = [claim.by for claim in claims if not getattr(claim.by, "stiffness", None)]  # A spring has no jump.
             if riders and abs(one - other) > 0.02 * abs(state.x[self.slots]).max():
                 place = f"s = {float(pair[0].curve(self.plan.ends)):.4g} on {self.string}"
                 fp.warn(
