@@ -30,6 +30,8 @@ KINETIC, POTENTIAL, WORK, DISSIPATED, POWER, LOSS = range(6)
 # `State.knobs`: the side from which corners are seen (a tiny signed time), the factor on applied loads, the model's
 # size, the constants of the time stepping, and what counts as zero for a gap, a rate and a force.
 NUDGE, LOAD, REACH, ALPHA_M, ALPHA_F, BETA, GAMMA, PREDICT, NIL_GAP, NIL_RATE, NIL_FORCE = range(11)
+# The energy that the steps have made out of nothing, and what that is measured against: zero if it is not watched.
+EXCESS, ENERGY = range(11, 13)
 
 # `State.flags`
 LINEAR, CONSTANT, CORRECT, GUARDED, KEPT = range(5)
@@ -38,7 +40,7 @@ LINEAR, CONSTANT, CORRECT, GUARDED, KEPT = range(5)
 FIXED, FILLED, SHAPED, FACTORED, DEFICIENT = range(5)
 
 # How a call of the loop ended.
-DONE, EVENT, DIVERGED, SINGULAR, FULL = range(5)
+DONE, EVENT, DIVERGED, SINGULAR, FULL, UNSTABLE = range(6)
 
 
 class Channels(Bundle):

@@ -19,6 +19,10 @@ from femstring.core.engine.layout import Bulk, Channels, Laws, Matrix, Rows, Sta
 
 MOST_ITERATIONS = 25
 TOLERANCE = 1e-7  # on the accelerations
+# Where many stiff laws make the factors dear, a step that takes at most so many iterations hands them on. The largest
+# acceleration is then that of a fast vibration, and the tolerance can be wider.
+QUICK = 4
+LEEWAY = 3e-4  # of the greatest kinetic energy: how much energy the steps may make
 
 
 @inner
@@ -95,6 +99,21 @@ def _correct(rows: Rows, s: State, m: Matrix, to_b: float) -> None:
                 s.x[slot] += change / s.weights[L.BY_M]
 
 
+@inner
+def _is_unstable(s: State) -> bool:
+    """Whether the steps have made energy, and hold a vibration that is too fast for them, which is where it goes."""
+    n, knobs, jump, size = len(s.x), s.knobs, 0.0, 0.0
+    for k in range(L.POWER):
+        knobs[L.EXCESS] += (s.ledger[k] - s.saved[5 * n + k]) * (-1.0 if k == L.WORK else 1.0)
+    knobs[L.EXCESS] = max(knobs[L.EXCESS], 0.0)
+    for i in range(n if knobs[L.EXCESS] > LEEWAY * knobs[L.ENERGY] else 0):
+        jump, size = max(jump, abs(s.a[i] - s.saved[2 * n + i]) * s.lever[i]), max(size, abs(s.a[i]) * s.lever[i])
+    if jump > 0.7 * size:
+        return True
+    knobs[L.ENERGY] = max(knobs[L.ENERGY], s.ledger[L.KINETIC])
+    return False
+
+
 @hot
 def keep(c: Channels, s: State, tape: Tape, used: int) -> None:
     """Add the present state to the tape."""
@@ -136,17 +155,28 @@ def march(
     weights[L.BY_K] = weights[L.BY_UNIT] = weights[L.BY_STRAIN] = 1.0
     weights[L.BY_C], weights[L.BY_M] = to_v, to_a
     linear, zero, one = s.flags[L.LINEAR] != 0, n - n, weights[L.BY_K]
+    is_wary = not linear and not knobs[L.PREDICT]  # It follows a failure, and corners take many iterations.
+    may_reuse, reuses = knobs[L.ENERGY] > 0.0 and not (is_wary or s.flags[L.CORRECT]), False
+    tolerance, slow = (100 * TOLERANCE, 0.12) if may_reuse else (TOLERANCE, 0.03)
     for step in range(first, last):
         if step == first or s.flags[L.GUARDED]:
             _save(s)
         power, loss = s.ledger[L.POWER], s.ledger[L.LOSS]
         _predict(s, h)
         s.x[0] = origin + (step + 1) * h
-        tangent, before, converged = step == first or not s.flags[L.CONSTANT], math.inf, False
-        for iteration in range(MOST_ITERATIONS):
+        tangent, before, converged = step == first or not (s.flags[L.CONSTANT] or reuses), math.inf, False
+        for iteration in range(MOST_ITERATIONS * (3 if is_wary else 1)):
             advance(c, s.x, s.v, s.a, knobs[L.NUDGE], zero, used)
             inertia = iteration > 0 or knobs[L.PREDICT] != 0.0
             assemble(c, laws, rows, bulk, s, m, used, 1 + 2 * inertia + 4 * tangent, zero)
+            if is_wary and not math.isfinite(s.ledger[L.KINETIC] + s.ledger[L.POTENTIAL]):
+                if not iteration:
+                    break
+                for i in range(n):  # A law has no value there, so come half of the way back.
+                    s.change[i] = -0.5 * s.change[i] if before < math.inf else 0.5 * s.change[i]
+                _move(s, to_v, to_a, to_b)
+                tangent, before = True, math.inf
+                continue
             if tangent:
                 outcome = factorize(m, weights, 1e-15 * one)
                 if outcome != L.DONE:
@@ -158,11 +188,12 @@ def march(
                 break
             change, acceleration, place = _sizes(s)
             ratio, noise = change / before, 4e-16 * (knobs[L.REACH] + place)
-            left = change * ratio / (1 - ratio) if iteration and ratio < 0.5 else change
-            converged = left <= TOLERANCE * h * h * acceleration + noise or (ratio >= 0.5 and change < 1e3 * noise)
+            left = change * ratio / (1 - ratio) if 0.0 < ratio < 0.5 else change
+            converged = left <= tolerance * h * h * acceleration + noise or (ratio >= 0.5 and change < 1e3 * noise)
+            reuses = may_reuse and iteration < QUICK
             if converged or not change < 1e3 * (knobs[L.REACH] + place):
                 break
-            tangent, before = ratio > 0.03, change
+            tangent, before = ratio > slow, change
         if not converged:
             return L.DIVERGED, step
         advance(c, s.x, s.v, s.a, knobs[L.NUDGE], zero, used)
@@ -171,7 +202,7 @@ def march(
             advance(c, s.x, s.v, s.a, knobs[L.NUDGE], zero, used)
         kept = every > 0 and (step + 1) % every == 0
         assemble(c, laws, rows, bulk, s, m, used, zero, zero)
-        account(bulk, s, kept or step + 1 == last)
+        account(bulk, s, kept or step + 1 == last or knobs[L.ENERGY] > 0.0)
         work = 0.5 * h * (power + s.ledger[L.POWER])
         for k in range(used if s.flags[L.GUARDED] else 0):
             if c.table[k, L.KIND] == L.OBSERVED:
@@ -181,6 +212,8 @@ def march(
         s.ledger[L.DISSIPATED] += 0.5 * h * (loss + s.ledger[L.LOSS])
         if not abs(work + s.ledger[L.KINETIC] + s.ledger[L.POTENTIAL]) < 1e250:
             return L.DIVERGED, step
+        if knobs[L.ENERGY] and _is_unstable(s):
+            return L.UNSTABLE, step
         if s.flags[L.GUARDED] and measure_margins(rows, s):
             return L.EVENT, step
         if kept:

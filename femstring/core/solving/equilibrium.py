@@ -80,9 +80,8 @@ class Creep:
             settler.first_forces()
         pace, m.a[:] = m.length_of(m.a), 0.0
         drag = max(pace, math.hypot(*m.model.gravity), 1e-6 * m.model.reach) / (STRIDE * m.model.reach)
-        blurs = any(batch.blur is not None for batch in m.model.batches)
-        if not (blurs and self._creep(armed, drag, 3)):
-            for stage, blur in enumerate(BLURS if blurs else (0.0,)):
+        if not (m.is_harsh and self._creep(armed, drag, 3)):
+            for stage, blur in enumerate(BLURS if m.is_harsh else (0.0,)):
                 self._blur(blur)
                 self._creep(armed, drag * (1e-2 if stage else 1.0))
         self._finish(settler)

@@ -62,7 +62,7 @@ class Machine:
 
         x, v, a, b, f, change, peak = np.zeros((7, self.size))
         self.x, self.v, self.a, self.b, self.f = x, v, a, b, f
-        self.knobs, self.flags, self.ledger = np.zeros(11), np.zeros(5, np.int64), np.zeros(6)
+        self.knobs, self.flags, self.ledger = np.zeros(13), np.zeros(5, np.int64), np.zeros(6)
         saved, self.weights = np.zeros(5 * self.size + 6), np.ones(5)
         arrays = x, v, a, b, f, self.ledger, saved, change, peak, self.lever, np.array(spans, dtype=np.int64)
         self.state = L.State(*arrays, self.weights, self.knobs, self.flags)
@@ -81,6 +81,7 @@ class Machine:
         self.rigid = self.rows.compliance == 0
         self.one_sided, self.rubbing = self.rows.kind == L.ONE_SIDED, self.rows.kind == L.FRICTION
         self.switches = any(row.kind != L.TWO_SIDED for row in model.rows)
+        self.is_harsh = any(batch.blur is not None for batch in model.batches)  # a law is very stiff, or has a corner
         self.timed = takes_time or any(0 in model.operations[out].inputs for out in used)
         shifting = any(model.operations[slot].varies for slot in coupled)
         prescribed = [slot for slot in (0, *coupled) if model.is_timed(slot) and not model.entries(slot)]

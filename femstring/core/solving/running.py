@@ -131,7 +131,7 @@ class Run:
         elif outcome == L.EVENT:
             self._meet()
         elif self.machine.flags[L.GUARDED]:
-            self.stepper.restore()
+            self.stepper.recover(outcome, self.h)
             self._creep(self._grid(self.done + 1), self.h / 2)
         else:
             raise self._failure(outcome)
@@ -150,11 +150,11 @@ class Run:
                 self._meet()
                 return
             if outcome == L.DONE:
-                size *= 1.5
+                size, self.stepper.is_easing = 1.5 * size, False
             elif length < 2 * INSTANT * self.h:
                 raise self._failure(outcome)
             else:
-                self.stepper.restore()
+                self.stepper.recover(outcome, self.h)
                 size = length / 3
         self._arrive(target)
 
@@ -205,6 +205,7 @@ class Run:
             parts = listing(event.part for event in self.events[-5:])
             raise SolverError(f"{parts}: it switches without end at t = {self.now:.6g}. Give it EA or stiffness.")
         self.stepper.locate(min(INSTANT * 2.0 ** min(self.stalls - 6, 20), 0.05) * self.h * (self.stalls > 6))
+        self.stepper.is_easing = False
         switched = bool((self.stepper.margins()[: len(self.machine.rows.gap)] < 0).any())
         self._arrive(self.now)
         self._happen(self._tripped(), switched)

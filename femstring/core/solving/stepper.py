@@ -18,16 +18,24 @@ from femstring.core.solving.tangent import with_more_fill
 INSTANT = 1e-4  # of the step: a time this short is drifted through, since solving for it would be all round-off
 NUDGE = 1e-9  # of the duration
 TRAPEZOID = 0.0, 0.5, 0.5, 1.0  # as αm, αf, β and γ, in a form that needs no b and leaves the step's mean in it
+EULER = 0.0, 0.0, 1.0, 1.0, 0.0  # The same, and no prediction: backward Euler, if a and b start from zero.
+CALM = 40  # steps after a failure that damp as much as they can
+
+
+def _constants(rho: float) -> tuple[float, float, float, float]:
+    """αm, αf, β and γ for a spectral radius."""
+    alpha_m, alpha_f = (2 * rho - 1) / (rho + 1), rho / (rho + 1)
+    gamma = 0.5 + alpha_f - alpha_m
+    return alpha_m, alpha_f, (gamma + 0.5) ** 2 / 4, gamma
 
 
 class Stepper:
     def __init__(self, machine: Machine, step: float, duration: float, spectral_radius: float) -> None:
         self.machine, self.nudge = machine, NUDGE * duration
         self.settler = Settler(machine, INSTANT * step)
-        rho = spectral_radius
-        alpha_m, alpha_f = (2 * rho - 1) / (rho + 1), rho / (rho + 1)
-        gamma = 0.5 + alpha_f - alpha_m
-        machine.knobs[L.ALPHA_M : L.PREDICT + 1] = alpha_m, alpha_f, (gamma + 0.5) ** 2 / 4, gamma, not machine.linear
+        self.spectral_radius = spectral_radius
+        self.is_easing = False  # whether steps are backward Euler's
+        self.calm_until = -math.inf  # Till then the spectral radius is zero, and nothing is predicted.
         machine.knobs[L.NIL_RATE], machine.knobs[L.NUDGE] = 1e-13 * machine.model.reach / duration, self.nudge
         self.tape: L.Tape
         previous = machine.model.setting.previous
@@ -40,9 +48,18 @@ class Stepper:
         impact or a short step. Repeated, that would add energy. So the first step then is a trapezoid, which adds none.
         """
         m, b = self.machine, self.machine.b[self.machine.freedoms]
+        if self.is_easing:
+            return self._ease(origin, h, first, every)
+        if m.is_harsh and not m.knobs[L.ENERGY]:
+            forces = max(abs(m.x[m.multipliers]).max(initial=0.0), m.whole_mass * math.hypot(*m.model.gravity))
+            m.knobs[L.ENERGY] = max(1e-5 * forces * m.model.reach, m.ledger[L.KINETIC], 1e-300)
         fresh, self.longest = h > self.longest or (b == m.a[m.freedoms]).all(), 2 * h
-        if fresh and b.any():
-            method = m.knobs[L.ALPHA_M : L.PREDICT].copy()
+        is_calm = m.x[0] < self.calm_until
+        method = _constants(0.0 if is_calm else self.spectral_radius)
+        m.knobs[L.ALPHA_M : L.PREDICT + 1] = *method, not (m.linear or is_calm)
+        if is_calm:
+            last = min(last, first + CALM)
+        elif fresh and b.any():
             m.knobs[L.ALPHA_M : L.PREDICT] = TRAPEZOID
             outcome, first = self._march(origin, h, first, first + 1, every)
             m.knobs[L.ALPHA_M : L.PREDICT] = method
@@ -51,6 +68,26 @@ class Stepper:
             if outcome != L.DONE or first == last:
                 return outcome, first
         return self._march(origin, h, first, last, every)
+
+    def _ease(self, origin: float, h: float, first: int, every: int) -> tuple[int, int]:
+        m, watched = self.machine, self.machine.knobs[L.ENERGY]
+        m.a[:] = m.b[:] = m.knobs[[L.EXCESS, L.ENERGY]] = 0.0
+        m.knobs[L.ALPHA_M : L.PREDICT + 1] = EULER
+        ending = self._march(origin, h, first, first + 1, every)
+        m.knobs[L.ENERGY] = watched
+        return ending
+
+    def recover(self, outcome: int, step: float) -> None:
+        """Go back to before a step that failed, and if a law is very stiff or has a corner, go on more warily.
+
+        Either the prediction was on the wrong side of a corner, or there is a vibration too fast for the ``step``.
+        So for a while nothing is predicted and the most is damped. If that fails too, or the step made energy, the
+        next is backward Euler's, which can't make any where the energy is convex.
+        """
+        self.restore()
+        if self.machine.is_harsh:
+            now = float(self.machine.x[0])
+            self.is_easing, self.calm_until = outcome == L.UNSTABLE or now < self.calm_until, now + CALM * step
 
     def _march(self, origin: float, h: float, first: int, last: int, every: int) -> tuple[int, int]:
         m, kept = self.machine, self.machine.flags[L.KEPT]
@@ -103,13 +140,11 @@ class Stepper:
 
     def ease_off(self, span: float) -> int:
         """Two steps of backward Euler, which find the rates within a span that starts with no length."""
-        m, method, outcome = self.machine, self.machine.knobs[L.ALPHA_M : L.PREDICT + 1].copy(), L.DONE
-        m.knobs[L.ALPHA_M : L.PREDICT + 1] = 0.0, 0.0, 1.0, 1.0, 0.0
+        m, outcome, self.is_easing = self.machine, L.DONE, True
         for _ in range(2):
-            m.a[:] = m.b[:] = 0.0
             if (outcome := self.step_to(float(m.x[0]) + span / 2, solve=True)) not in (L.DONE, L.EVENT):
                 break
-        m.knobs[L.ALPHA_M : L.PREDICT + 1] = method
+        self.is_easing = False
         return outcome
 
     def margins(self) -> Floats:
