@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from femstring_elements.cables.cable import Cable
 
 Vector = tuple[fp.Channel, fp.Channel]
+RAMP = fp.Curve(np.array([0.0, 0.0, 1.0]), np.array([[0.0, 0.0], [0.0, 1.0], [1.0, 0.0]]), np.zeros(0))
 
 
 def pair(value: Any) -> fp.Pair:
@@ -34,7 +35,6 @@ class Frame:
     def __init__(self, builder: fp.Builder, cable: Cable, mesh: Mesh, built: Hanging, shifts: list[fp.Channel]) -> None:
         self.builder, self.cable, self.mesh, self.grid, self.built = builder, cable, mesh, mesh.grid, built
         self.shifts, self.stations = shifts, [shift + s for shift, s in zip(shifts, mesh.knots.tolist(), strict=True)]
-        self.slides = not all(shift.is_constant for shift in shifts)
         self.slots = builder.freedoms(2 * len(mesh.places), "place").reshape(-1, 2)
         self.turns = builder.freedoms(len(mesh.angles), "direction", rotation=True) if cable.EI else np.zeros(0, int)
         self.thermal = builder.function("thermal_strain", 0.0)
@@ -123,9 +123,31 @@ class Frame:
 
     def eta(self, s: fp.Channel) -> fp.Channel:
         """The mesh coordinate of the place s."""
-        if s.is_constant and not self.slides:
-            return fp.ZERO + float(np.interp(s.constant, self.mesh.knots, np.arange(len(self.stations))))
-        return self.builder.map(shapes.mesh_place, [s, *self.stations], [self.cable.payout is not None])
+        builder, (fixed, runs) = self.builder, self._fixed_share
+        total = [fp.ZERO + float(fixed(s.constant)) if s.is_constant else builder.curve(fixed, s)]
+        for low, high, spans in runs:
+            if s.is_constant and not low < s.constant < high:
+                total.append(fp.ZERO + len(spans) * (s.constant >= high))
+            else:
+                total += [builder.curve(RAMP, builder.map(shapes.fraction, [s, *ends], [])) for ends in spans]
+        return fp.Channel.sum(total)
+
+    @cached_property
+    def _fixed_share(self) -> tuple[fp.Curve, list[tuple[float, float, list[Vector]]]]:
+        """What the fixed spans, and the ground beyond the ends, add to η. Then each run of sliding spans: the fixed s
+        on either side of it, and the ends of its spans. Only curves know from which side a corner is approached."""
+        knots, fixed = self.mesh.knots.tolist(), [k for k, shift in enumerate(self.shifts) if shift.is_constant]
+        origins, terms, runs, count = [knots[fixed[0]]], [[0.0, float(fixed[0] == 0)]], [], 0.0
+        for low, high in pairwise([0, *fixed] if fixed[0] else fixed):
+            is_fixed = high == low + 1 and low in fixed
+            if low in fixed:
+                origins.append(knots[low])
+                terms.append([count, is_fixed / (knots[high] - knots[low])])
+            if not is_fixed:
+                spans = list(pairwise(self.stations[low : high + 1]))
+                runs.append((knots[low] if low in fixed else -np.inf, knots[high], spans))
+            count += is_fixed
+        return fp.Curve(np.array([*origins, knots[-1]]), np.array([*terms, [count, 1.0]]), np.zeros(0)), runs
 
     def _field(self, eta: fp.Channel, fields: list[fp.Field], curves: tuple[fp.Curve, fp.Curve]) -> Vector:
         builder = self.builder

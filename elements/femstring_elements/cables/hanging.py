@@ -255,6 +255,10 @@ class Hanging:
         begins = [float(s) for s, leg in zip(self.begins, self.legs, strict=True) if not isinstance(leg, Arc)]
         return [(s - (arc.length if arc else 0.0), s) for s, arc in zip(begins[1:], self.arcs, strict=True)]
 
+    def lead(self, i: int, side: int) -> float:
+        """The length before (0) or after (1) sheave i whose direction says where the cable leaves the rim."""
+        return min(self.guides[i].radius, self.spans[i + side].length / 4)
+
     def at(self, s: Any) -> tuple[fp.Array, fp.Array, fp.Floats]:
         """The place, the unit tangent and the strain at each s. Beyond its ends it goes straight on."""
         s = np.asarray(s, dtype=float)

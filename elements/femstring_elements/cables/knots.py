@@ -13,13 +13,17 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from femstring import plugin as fp
 
 if TYPE_CHECKING:
     from femstring_elements.cables.cable import Cable
+    from femstring_elements.cables.frame import Frame
     from femstring_elements.cables.hanging import Hanging
 
 NEAR = 1e-5  # of the length: the shortest that a span may become
+ABEAM = 1e-2  # of the length: a trolley that draws level with an anchor nearer than this has reached it
 FAR = 1e9  # Meshes look this far ahead, so that they don't depend on the duration of a run.
 
 
@@ -27,7 +31,7 @@ FAR = 1e9  # Meshes look this far ahead, so that they don't depend on the durati
 class Knot:
     """``key`` names it from one model to the next. It is now at ``s``, and follows ``curve`` if that is known."""
 
-    key: Hashable
+    key: Any
     kind: str  # "fixed", "travel", "trolley", "pulley", "rim" (of a sheave with a radius) or "winch"
     s: float
     name: object
@@ -35,6 +39,7 @@ class Knot:
     claims: list[fp.Claim] = field(default_factory=list)
     is_end: bool = False
     station: fp.Channel = fp.ZERO
+    lead: float = 0.0  # of a rim: the free cable that it needs beside it
 
     def has(self, *roles: str) -> bool:
         return any(claim.role in roles for claim in self.claims)
@@ -113,7 +118,7 @@ class Knots:
             knots[0] = Knot("winch", "winch", -lie.extra, f"the winch of {cable}", is_end=True)
         for i, (guide, stations) in enumerate(zip(lie.guides, lie.stations, strict=True)):
             for side, s in enumerate(stations[: 2 if guide.radius else 1]):
-                knots.append(Knot((i, side), "rim" if guide.radius else "pulley", s, guide.point))
+                knots.append(Knot((i, side), "rim" if guide.radius else "pulley", s, guide.point, lead=lie.lead(i, side)))
         self.every = knots
         for claim in self.builder.claims(cable):
             where: Any = claim.point.where
@@ -165,7 +170,11 @@ class Knots:
 
     def _limits(self) -> list[tuple[Knot, Knot, float]]:
         """This order holds for as long as the second knot's s, less the first's, stays above the number."""
-        limits = [(one, other, self.near) for one, other in pairwise(self.order) if not self.is_arc(one, other)]
+        limits = [
+            (one, other, max(self.near, one.lead, other.lead))
+            for one, other in pairwise(self.order)
+            if not self.is_arc(one, other)
+        ]
         for host, guest in self.guests:
             limits += [(host, guest, -2 * self.near)] if host is not self.order[0] else []
             limits += [(guest, host, -2 * self.near)] if host is not self.order[-1] else []
@@ -177,6 +186,11 @@ class Knots:
             return math.inf
         gap, now = other.curve - one.curve, self.builder.time
         return next((time for time in gap.crossings(least, now, now + FAR) if time > now), math.inf)
+
+    def has_sliver(self) -> bool:
+        """Whether a span beside a rider is so short that no step will resolve its vibrations."""
+        spans = [other.s - one.s for one, other in pairwise(self.order) if one.rides or other.rides]
+        return min(spans, default=math.inf) < 10 * self.near
 
     def reaches(self, paid: float) -> list[float]:
         """The greatest length that each span can be expected to have, if a winch lets out ``paid`` more."""
@@ -203,6 +217,24 @@ class Knots:
                     builder.watch(other.station - one.station - least, kind, **effects)
             elif builder.moving and math.isfinite(time := self._when(one, other, least)):
                 builder.schedule(time, kind, singular=least > 0, **effects)
+
+    def watch_passing(self, frame: Frame) -> None:
+        """A cable longer than its chord leads a trolley round its anchor, not into it. If that is close, it arrives."""
+        builder, close = self.builder, ABEAM * self.length
+        for k, (one, other) in enumerate(pairwise(self.order)):
+            host, mover = sorted((one, other), key=lambda knot: knot.rank)
+            if mover.kind != "trolley" or _obstacle(host, mover) != "arrival":
+                continue
+            ends = self.starts[one.key], self.starts[other.key]
+            if ends[1] - ends[0] <= close:
+                continue
+            span, nodes = other.station - one.station, frame.grid.joints[k : k + 2]
+            way = np.exp(1j * np.angle(np.diff(frame.built.at(ends)[0])[0]))
+            (x0, y0), (x1, y1) = map(frame.node, nodes)
+            ahead = (x1 - x0) * way.real + (y1 - y0) * way.imag
+            ahead += float((np.diff(frame.mesh.places[nodes])[0] / way).real)
+            margin = (ahead + span - close + fp.magnitude(builder, ahead - span + close)) / 2
+            builder.watch(margin, "arrival", **self._ending("arrival", host, mover))
 
     def _ending(self, kind: str, host: Knot, mover: Knot) -> dict[str, Any]:
         if host.rides and not mover.rides:

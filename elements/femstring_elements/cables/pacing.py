@@ -72,15 +72,18 @@ def pace(builder: fp.Builder, cable: Cable, lie: Hanging, knots: Knots, elements
         builder.pace(lie.length / abs(claim.detail) / (4 * P * elements), part=claim.by)
 
 
-def watch_speeds(frame: Frame, knots: Knots, nil: float) -> None:
+def watch_speeds(frame: Frame, knots: Knots, passed: list[fp.Channel], nil: float) -> None:
     """With no bending stiffness, no wave is faster than √(T / ρ). Cable that passes a pulley faster than that lifts
-    off it, and a rider that is faster meets cable that has had no warning of it. ``nil`` is a force too small to count.
+    off it, and a rider that is faster meets cable that has had no warning of it.
+
+    ``passed`` is the length that has gone over each pulley, and ``nil`` a force too small to count.
     """
     builder, cable = frame.builder, frame.cable
     for k, knot in enumerate(knots.order):
         if knot.kind in ("fixed", "winch"):
             continue
-        speed, margins = builder.observe(frame.shifts[k], 1), []
+        slide = passed[knot.key[0]] if isinstance(knot.key, tuple) else frame.shifts[k]
+        speed, margins = builder.observe(slide, 1), []
         for side in (0, 1):
             if not frame.grid.is_arc[element := frame.beside(k, side)]:
                 tension = (frame.tension(element, 1) + frame.tension(element, P - 2)) / 2
@@ -90,7 +93,7 @@ def watch_speeds(frame: Frame, knots: Knots, nil: float) -> None:
         )
         if knot.rides:
             message = f"it outruns the waves on {cable}, and what follows may not converge. Slow it, or give EI."
-            builder.watch(margin, "outrun", part=knot.claims[0].by, message=message)
+            builder.watch(margin, "outrun", part=knot.claims[0].by, message=message, once=True)
         else:
             message = f"it runs so fast that it lifts off {knot.name}, so the run ends. Slow it, or raise its tension."
             builder.watch(margin, "lift_off", terminal=True, message=message)

@@ -100,9 +100,12 @@ class CablePiece(fp.Piece):
         self.knots.announce()
         fp.schedule_ends(builder, cable, lie.length, lie.length / (4 * elements))
         if builder.moving:
+            self.knots.watch_passing(self.frame)
+            builder.starts_singular |= self.knots.has_sliver()
             pacing.pace(builder, cable, lie, self.knots, elements)
             if not cable.EI:
-                pacing.watch_speeds(self.frame, self.knots, 0.02 * pacing.typical_force(builder, cable, lie))
+                passed = [sheave.passed for sheave in self.sheaves]
+                pacing.watch_speeds(self.frame, self.knots, passed, 0.02 * pacing.typical_force(builder, cable, lie))
         held = all(fp.support_at(builder, cable, s) == "rigid" for s in (0.0, cable.extent))
         if lie.weight and (lie.is_unstressed or not held):
             builder.releases_weight()

@@ -7,26 +7,16 @@ from femstring.plugin import Floats
 
 
 @fp.shape
-def mesh_place(p: Floats, x: Floats, g: Floats, H: Floats) -> float:
-    """η at s = x₀, among the knots x₁, x₂, …. Beyond the ends it grows as s does, except on a winch, if p₀."""
-    last = len(x) - 1
-    if x[0] < x[1] and p[0]:
-        return 0.0
-    if not x[1] <= x[0] <= x[last]:
-        end = 1 if x[0] < x[1] else last
-        g[0], g[end] = 1.0, -1.0
-        return float(end - 1 + x[0] - x[end])
-    j = 1
-    while j < last - 1 and x[0] >= x[j + 1]:
-        j += 1
-    per = 1.0 / (x[j + 1] - x[j])
-    f = (x[0] - x[j]) * per
-    g[0], g[j], g[j + 1] = per, (f - 1) * per, -f * per
-    for k in (0, j, j + 1):
-        for end, sign in ((j, per), (j + 1, -per)):
+def fraction(p: Floats, x: Floats, g: Floats, H: Floats) -> float:
+    """How far x₀ is on the way from x₁ to x₂."""
+    per = 1.0 / (x[2] - x[1])
+    f = (x[0] - x[1]) * per
+    g[0], g[1], g[2] = per, (f - 1) * per, -f * per
+    for k in range(3):
+        for end, sign in ((1, per), (2, -per)):
             H[k, end] += sign * g[k]
             H[end, k] += sign * g[k]
-    return float(j - 1 + f)
+    return float(f)
 
 
 @fp.shape

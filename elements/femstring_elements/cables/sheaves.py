@@ -10,18 +10,15 @@ import numpy as np
 
 from femstring import plugin as fp
 from femstring_elements.cables import shapes
-from femstring_elements.cables.basis import B, P
-from femstring_elements.cables.frame import Frame, Vector, pair, plus
+from femstring_elements.cables.frame import RAMP, Frame, Vector, pair, plus
 from femstring_elements.cables.hanging import Arc, Hanging
-
-RAMP = fp.Curve(np.array([0.0, 0.0, 1.0]), np.array([[0.0, 0.0], [0.0, 1.0], [1.0, 0.0]]), np.zeros(0))
 
 
 class Sheave(fp.Piece):
     """Entry i of ``via``, at the knot numbered ``knot``; with a radius, at that and the next.
 
-    The cable on the rim keeps the strain that it was built with. Where it leaves the rim is found as the place at
-    which it is tangent; an error in that place changes the cable's length only to third order.
+    The cable on the rim keeps the strain that it was built with. The place where it leaves the rim turns with the next
+    radius of cable, since the tangent alone would chase every ripple. An error there changes the length to third order.
     """
 
     def __init__(self, frame: Frame, lie: Hanging, i: int, knot: int) -> None:
@@ -37,6 +34,7 @@ class Sheave(fp.Piece):
         self.sense, self.resistance = lie.senses[i], fp.ZERO
         self.swings = [builder.freedom("rim", rotation=True) for _ in range(2 if self.arc else 0)]
         self.passed = lie.stations[i][0] - frame.stations[knot]  # the length that has gone over it
+        self.leads = -lie.lead(i, 0), lie.lead(i, 1)
         self.freedoms = list(self.swings)
         if self.arc:
             centre = builder.freedom("axle"), builder.freedom("axle")
@@ -101,10 +99,12 @@ class Sheave(fp.Piece):
 
     def align(self, swung: list[float]) -> None:
         """Turn each spoke with the cable beside it, from the state of the mesh, in which they had ``swung``."""
-        for side, swing in enumerate(self.swings):
-            element, g = self.frame.beside(self.knots[side], side), 0 if side else P - 1
-            moved, vector = self.frame.blend(element, B[g]), pair(self.frame.mesh.vectors[element, g])
-            self.builder.constrain(fp.bearing(self.builder, moved, vector) - swing + swung[side])
+        frame, mesh = self.frame, self.frame.mesh
+        for side, (swing, knot, lead) in enumerate(zip(self.swings, self.knots, self.leads, strict=False)):
+            node, (x, y) = frame.grid.joints[knot], frame.place(frame.eta(frame.stations[knot] + lead))
+            rim, there = mesh.places[node], mesh.interpolate(mesh.places[frame.grid.nodes], mesh.knots[knot] + lead)
+            line = plus((x - frame.node(node)[0], y - frame.node(node)[1]), frame.origin - rim)
+            self.builder.constrain(frame.bearing(line, complex(there - rim)) - swing + swung[side])
 
     def bulge(self, eta: fp.Channel) -> Vector:
         """From the chord of the arc to the rim at η, and nothing off the sheave."""

@@ -22,7 +22,7 @@ TOLERANCE = 1e-7  # on the accelerations
 # Where many stiff laws make the factors dear, a step that takes at most so many iterations hands them on. The largest
 # acceleration is then that of a fast vibration, and the tolerance can be wider.
 QUICK = 4
-LEEWAY = 3e-4  # of the greatest kinetic energy: how much energy the steps may make
+LEEWAY = 2e-3  # of the greatest kinetic energy: how much energy the steps may make
 
 
 @inner
@@ -100,12 +100,53 @@ def _correct(rows: Rows, s: State, m: Matrix, to_b: float) -> None:
 
 
 @inner
+def _slope(s: State) -> float:
+    """The work of the residual along ``change``."""
+    total = 0.0
+    for i in range(len(s.x)):
+        total += s.f[i] * s.change[i] if s.lever[i] else 0.0
+    return total
+
+
+@inner
+def _backtrack(
+    c: Channels,
+    laws: Laws,
+    rows: Rows,
+    bulk: Bulk,
+    s: State,
+    m: Matrix,
+    used: int,
+    first: float,
+    to_v: float,
+    to_a: float,
+    to_b: float,
+) -> bool:
+    """Come back along the last move if a law has no value at its end; or, if the slope at its start, ``first``, is
+    negative, to near the least energy. It bisects, so ``change`` is halved each time. Returns whether it moved."""
+    zero, scale = used - used, 1.0
+    for _ in range(40):
+        advance(c, s.x, s.v, s.a, s.knobs[L.NUDGE], zero, used)
+        assemble(c, laws, rows, bulk, s, m, used, zero + 3, zero)
+        slope = _slope(s) / scale
+        if math.isfinite(slope) and (first >= 0.0 or (slope <= -0.5 * first and (scale == 1.0 or slope >= 0.5 * first))):
+            break
+        factor = math.copysign(0.5, scale) * (1.0 if slope < 0.0 else -1.0)
+        for i in range(len(s.x)):
+            s.change[i] *= factor
+        scale *= factor
+        _move(s, to_v, to_a, to_b)
+    return scale != 1.0
+
+
+@inner
 def _is_unstable(s: State) -> bool:
     """Whether the steps have made energy, and hold a vibration that is too fast for them, which is where it goes."""
     n, knobs, jump, size = len(s.x), s.knobs, 0.0, 0.0
     for k in range(L.POWER):
         knobs[L.EXCESS] += (s.ledger[k] - s.saved[5 * n + k]) * (-1.0 if k == L.WORK else 1.0)
-    knobs[L.EXCESS] = max(knobs[L.EXCESS], 0.0)
+    doubt = 1e-2 * abs(s.ledger[L.WORK] - s.saved[5 * n + L.WORK])  # Work is only summed by the trapezoidal rule.
+    knobs[L.EXCESS] = max(knobs[L.EXCESS] - doubt, 0.0)
     for i in range(n if knobs[L.EXCESS] > LEEWAY * knobs[L.ENERGY] else 0):
         jump, size = max(jump, abs(s.a[i] - s.saved[2 * n + i]) * s.lever[i]), max(size, abs(s.a[i]) * s.lever[i])
     if jump > 0.7 * size:
@@ -169,31 +210,26 @@ def march(
             advance(c, s.x, s.v, s.a, knobs[L.NUDGE], zero, used)
             inertia = iteration > 0 or knobs[L.PREDICT] != 0.0
             assemble(c, laws, rows, bulk, s, m, used, 1 + 2 * inertia + 4 * tangent, zero)
-            if is_wary and not math.isfinite(s.ledger[L.KINETIC] + s.ledger[L.POTENTIAL]):
-                if not iteration:
-                    break
-                for i in range(n):  # A law has no value there, so come half of the way back.
-                    s.change[i] = -0.5 * s.change[i] if before < math.inf else 0.5 * s.change[i]
-                _move(s, to_v, to_a, to_b)
-                tangent, before = True, math.inf
-                continue
             if tangent:
                 outcome = factorize(m, weights, 1e-15 * one)
                 if outcome != L.DONE:
                     return outcome, step
             substitute(m, s.f, s.change)
+            slope = _slope(s) if is_wary else 0.0
             _move(s, to_v, to_a, to_b)
             if linear:
                 converged = True
                 break
             change, acceleration, place = _sizes(s)
             ratio, noise = change / before, 4e-16 * (knobs[L.REACH] + place)
-            left = change * ratio / (1 - ratio) if 0.0 < ratio < 0.5 else change
+            left = change * ratio / (1 - ratio) if iteration and ratio < 0.5 and not is_wary else change
             converged = left <= tolerance * h * h * acceleration + noise or (ratio >= 0.5 and change < 1e3 * noise)
             reuses = may_reuse and iteration < QUICK
-            if converged or not change < 1e3 * (knobs[L.REACH] + place):
+            if converged or not change < (1e9 if is_wary else 1e3) * (knobs[L.REACH] + place):
                 break
             tangent, before = ratio > slow, change
+            if is_wary and _backtrack(c, laws, rows, bulk, s, m, used, slope * (ratio > 1.0), to_v, to_a, to_b):
+                tangent, before = True, _sizes(s)[0]
         if not converged:
             return L.DIVERGED, step
         advance(c, s.x, s.v, s.a, knobs[L.NUDGE], zero, used)

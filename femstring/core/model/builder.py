@@ -272,7 +272,10 @@ class Builder(Graph):
         self.schedules.append(Happening(part or self.part, kind, time, **effects))
 
     def watch(self, channel: Channel, kind: str | None, *, part: Part | None = None, **effects: Any) -> None:
-        """Something that happens when ``channel``, or with ``rate`` its rate, falls below zero. See `schedule`."""
+        """Something that happens when ``channel``, or with ``rate`` its rate, falls below zero. See `schedule`.
+
+        With ``once`` it is watched no more after that.
+        """
         if not channel.is_constant or channel.constant < 0:
             self.watches.append(Happening(part or self.part, kind, slot=self.slot(channel), **effects))
 

@@ -121,6 +121,7 @@ class Happening:
     rebuild: bool = False
     singular: bool = False
     terminal: bool = False
+    once: bool = False
     error: bool = False
     message: str | None = None
     mass: float = 0.0

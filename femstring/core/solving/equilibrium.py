@@ -215,6 +215,9 @@ class Creep:
 
         m = self.machine
         stiffness = tangent_of(m, self.slots, K=1.0, M=drag) + sparse.diags_array(drag * self.lent[self.slots])
+        if (sliding := np.isin(self.slots, m.rows.force[m.rubbing & ~m.closed()])).any():
+            others = sparse.diags_array(1.0 * ~sliding)  # Counting needs symmetry, so their forces count as constant.
+            stiffness = others @ stiffness @ others + sparse.diags_array(1.0 * sliding)
         return Pencil(stiffness, sparse.diags_array(self.metric[self.slots]), m.lever[self.slots] > 0)
 
     def _unstable(self, drag: float) -> Floats | None:

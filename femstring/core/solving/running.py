@@ -217,7 +217,7 @@ class Run:
             watch = self.machine.model.watches[k]
             if _ends(watch) or not arming:
                 found.append(watch if rows.sign[k] > 0 else replace(watch, kind=None, message=None))
-            rows.sign[k] *= -1
+            rows.sign[k] *= 0 if watch.once and not arming else -1
         return found
 
     def _happen(self, happenings: Sequence[Happening], switched: bool = False) -> None:
@@ -273,7 +273,7 @@ class Run:
 
     def _failure(self, outcome: int) -> SolverError:
         m = self.machine
-        if outcome == L.SINGULAR:
+        if outcome == L.SINGULAR and np.isfinite(m.f).all():
             parts, cause = m.name(m.matrix.order[m.matrix.dirty]), "nothing determines it any more"
             remedy = "Give it mass, or give a rigid constraint on it EA or stiffness."
         else:

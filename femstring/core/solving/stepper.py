@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
 
 import numpy as np
 
-from femstring.core.arrays import Floats
+from femstring.core.arrays import Array, Floats
 from femstring.core.engine import layout as L
 from femstring.core.engine.assembly import measure_margins
 from femstring.core.engine.stepping import march
@@ -73,9 +74,20 @@ class Stepper:
         m, watched = self.machine, self.machine.knobs[L.ENERGY]
         m.a[:] = m.b[:] = m.knobs[[L.EXCESS, L.ENERGY]] = 0.0
         m.knobs[L.ALPHA_M : L.PREDICT + 1] = EULER
+        is_recovery = m.x[0] < self.calm_until
+        if is_recovery:
+            m.v[self._massless] = 0.0  # Their rates only serve to predict, and may be wild.
+            m.evaluate()
+        energy, work = m.energy() if is_recovery else math.inf, float(m.ledger[L.WORK])
         ending = self._march(origin, h, first, first + 1, every)
         m.knobs[L.ENERGY] = watched
+        if m.ledger[L.KINETIC] + m.ledger[L.POTENTIAL] - energy > watched + 3 * abs(m.ledger[L.WORK] - work):
+            return L.UNSTABLE, first  # Newton's method has found another solution, far away.
         return ending
+
+    @cached_property
+    def _massless(self) -> Array:
+        return self.machine.on_members & (self.machine.masses() == 0)
 
     def recover(self, outcome: int, step: float) -> None:
         """Go back to before a step that failed, and if a law is very stiff or has a corner, go on more warily.

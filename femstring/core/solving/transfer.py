@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from femstring.core.description.parts import Part
+from femstring.core.engine import layout as L
 from femstring.core.model.builder import Builder
 from femstring.core.model.pieces import Start
 from femstring.core.model.records import Snapshot
@@ -48,9 +49,13 @@ def carry_over(machine: Machine, state: Snapshot) -> Start:
     for part, piece in new.pieces.items():
         if part in changed:
             piece.resume(start, old.pieces[part], state)
+    rows, fresh = machine.rows, machine.rubbing.copy()
     for i, j in same_rows(new, old).items():
-        machine.rows.status[i], machine.rows.rest[i] = state.status[j], state.rest[j]
+        rows.status[i], rows.rest[i], fresh[i] = state.status[j], state.rest[j], False
     machine.evaluate()
+    rates = machine.v[rows.gap[fresh]]  # A friction that is new grips where it is, or slides on.
+    rows.rest[fresh] = machine.x[rows.gap[fresh]]
+    rows.status[fresh] = np.where(rates == 0, L.CLOSED, np.where(rates > 0, L.FORWARD, L.BACKWARD))
     return start
 
 
