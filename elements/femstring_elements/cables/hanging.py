@@ -120,6 +120,7 @@ class Hanging:
         self.has_level = bool(gravity)
         upright = abs((end - start).real) < 1e-9 * cable.chord
         self.up = -gravity / abs(gravity) if gravity else 1.0 + 0j if upright else 1j
+        self.is_bowed = False  # whether a span is not as its weight would hang it
         self._check_path()
 
         self.senses = [SENSES[guide.wrap] for guide in guides]
@@ -196,10 +197,19 @@ class Hanging:
         heights = [self._resolve(start - self.centres[0])[1] for start, _ in ends]
         spans = [(run, rise, height) for (run, rise, _), height in zip(lines, heights, strict=True)]
         lengths = share_length(spans, total, *self._material())
-        return [
-            Sag(start, level, self.up, Catenary.between(run, rise, length, *self._material()))
-            for (start, _), (run, rise, level), length in zip(ends, lines, lengths, strict=True)
-        ]
+        return [self._sag(start, end, length) for (start, end), length in zip(ends, lengths, strict=True)]
+
+    def _sag(self, start: complex, end: complex, length: float) -> Sag:
+        """A steep catenary with little slack folds back on itself. With bending stiffness it bows instead."""
+        (run, rise, level), (weight, EA), chord = self._resolve(end - start), self._material(), abs(end - start)
+        sag = Sag(start, level, self.up, Catenary.between(run, rise, length, weight, EA))
+        first, last = sag.at(np.array([0.0, length]))[1]
+        if not (self.cable.EI and length < 1.02 * chord and (last / first).real < 0):
+            return sag
+        along, self.is_bowed = (end - start) / chord, True
+        across = -level * math.copysign(1.0, rise)
+        up = 1j * along * math.copysign(1.0, (across / (1j * along)).real)
+        return Sag(start, along, up, Catenary.between(chord, 0.0, length, 1e-6 * weight, EA))
 
     @staticmethod
     def _directions(spans: list[Leg]) -> fp.Floats:

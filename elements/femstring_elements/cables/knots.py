@@ -188,8 +188,8 @@ class Knots:
         return next((time for time in gap.crossings(least, now, now + FAR) if time > now), math.inf)
 
     def has_sliver(self) -> bool:
-        """Whether a span beside a rider is so short that no step will resolve its vibrations."""
-        spans = [other.s - one.s for one, other in pairwise(self.order) if one.rides or other.rides]
+        """Whether a span beside a trolley is so short that no step will resolve its vibrations."""
+        spans = [other.s - one.s for one, other in pairwise(self.order) if "trolley" in (one.kind, other.kind)]
         return min(spans, default=math.inf) < 10 * self.near
 
     def reaches(self, paid: float) -> list[float]:

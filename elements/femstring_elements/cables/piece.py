@@ -107,7 +107,7 @@ class CablePiece(fp.Piece):
                 passed = [sheave.passed for sheave in self.sheaves]
                 pacing.watch_speeds(self.frame, self.knots, passed, 0.02 * pacing.typical_force(builder, cable, lie))
         held = all(fp.support_at(builder, cable, s) == "rigid" for s in (0.0, cable.extent))
-        if lie.weight and (lie.is_unstressed or not held):
+        if lie.weight and (lie.is_unstressed or lie.is_bowed or not held):
             builder.releases_weight()
 
     # Its points

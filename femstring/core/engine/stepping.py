@@ -21,7 +21,7 @@ MOST_ITERATIONS = 25
 TOLERANCE = 1e-7  # on the accelerations
 # Where many stiff laws make the factors dear, a step that takes at most so many iterations hands them on. The largest
 # acceleration is then that of a fast vibration, and the tolerance can be wider.
-QUICK = 4
+QUICK = 5
 LEEWAY = 2e-3  # of the greatest kinetic energy: how much energy the steps may make
 
 

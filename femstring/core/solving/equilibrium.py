@@ -227,7 +227,7 @@ class Creep:
             return None
         try:
             pencil = self._pencil(drag)
-            count = pencil.below(-pencil.floor if drag else pencil.floor)
+            count = pencil.below(-pencil.floor if drag or self.blurred else pencil.floor)
             if drag or not count:
                 return m.x if count else None
             values, vectors = lowest_of(pencil, min(count, 30))
