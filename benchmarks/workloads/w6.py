@@ -88,14 +88,18 @@ def exudyn_zip_line(elements):
     section |= {"physicsLength": size, "useReducedOrderIntegration": 1}
     cables = [mbs.AddObject(item.Cable2D(nodeNumbers=nodes[i : i + 2], **section)) for i in range(elements)]
     for cable in cables:
-        mbs.AddLoad(item.Gravity(markerNumber=mbs.AddMarker(item.MarkerBodyMass(bodyNumber=cable)), loadVector=[0, -cases.G, 0]))
+        mbs.AddLoad(
+            item.Gravity(markerNumber=mbs.AddMarker(item.MarkerBodyMass(bodyNumber=cable)), loadVector=[0, -cases.G, 0])
+        )
     ground = mbs.AddMarker(item.MarkerNodeCoordinate(nodeNumber=mbs.AddNode(item.NodePointGround()), coordinate=0))
     for node, offsets in ((nodes[0], (0, 0)), (nodes[-1], (100 - length, -8))):
         for axis, offset in enumerate(offsets):
             held = mbs.AddMarker(item.MarkerNodeCoordinate(nodeNumber=node, coordinate=axis))
             mbs.AddObject(item.CoordinateConstraint(markerNumbers=[ground, held], offset=offset))
     node = mbs.AddNode(item.NodePoint2D(referenceCoordinates=place(force, start)))
-    centre = mbs.AddMarker(item.MarkerBodyPosition(bodyNumber=mbs.AddObject(item.MassPoint2D(physicsMass=mass, nodeNumber=node))))
+    centre = mbs.AddMarker(
+        item.MarkerBodyPosition(bodyNumber=mbs.AddObject(item.MassPoint2D(physicsMass=mass, nodeNumber=node)))
+    )
     mbs.AddLoad(item.Force(markerNumber=centre, loadVector=[0, -mass * cases.G, 0]))
     GenerateSlidingJoint(mbs, cables, centre, int(start / size), start)
     return marched(mbs, node, 8, 4000, 0.6)

@@ -41,6 +41,7 @@ class Ride:
         self.arrival_time = min(ends, default=None)
         """When it first reaches an end stop or the end of its span, or None."""
         self.arrival_speed = None if self.arrival_time is None else self._speed_before(self.arrival_time)
+        """Its speed through the air then. Near an anchor that is more than `speed`, since the cable kinks sharply."""
 
         furthest = int(abs(self.station - self.station[0]).argmax())
         is_stopped = furthest < len(self.time) - 1 or abs(self.speed[-1]) <= 1e-9 * self.top_speed
@@ -54,8 +55,9 @@ class Ride:
         """From the samples up to ``time``, since what it meets then slows it sharply."""
         last = int(np.searchsorted(self.time, time * (1 + 1e-12), side="right")) - 1
         rows = [max(last - 1, 0), last]
-        slope = np.diff(self.speed[rows])[0] / (np.diff(self.time[rows])[0] or 1.0)
-        return abs(float(self.speed[last] + slope * (time - self.time[last])))
+        speeds = np.hypot(*self._result.velocity(self._rider)[rows].T)
+        slope = np.diff(speeds)[0] / (np.diff(self.time[rows])[0] or 1.0)
+        return abs(float(speeds[1] + slope * (time - self.time[last])))
 
     @cached_property
     def envelope(self) -> Envelope:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from femstring_elements.cables.hanging import Hanging
 
 NEAR = 1e-5  # of the length: the shortest that a span may become
+SMOOTH = 1e-3  # The same where a rider passes on a cable with bending stiffness, which needs no node under it.
 ABEAM = 1e-2  # of the length: a trolley that draws level with an anchor nearer than this has reached it
 FAR = 1e9  # Meshes look this far ahead, so that they don't depend on the duration of a run.
 
@@ -118,7 +119,9 @@ class Knots:
             knots[0] = Knot("winch", "winch", -lie.extra, f"the winch of {cable}", is_end=True)
         for i, (guide, stations) in enumerate(zip(lie.guides, lie.stations, strict=True)):
             for side, s in enumerate(stations[: 2 if guide.radius else 1]):
-                knots.append(Knot((i, side), "rim" if guide.radius else "pulley", s, guide.point, lead=lie.lead(i, side)))
+                knots.append(
+                    Knot((i, side), "rim" if guide.radius else "pulley", s, guide.point, lead=lie.lead(i, side))
+                )
         self.every = knots
         for claim in self.builder.claims(cable):
             where: Any = claim.point.where
@@ -152,13 +155,20 @@ class Knots:
         gap, host = min((knot.s - before.s, before), (after.s - knot.s, after), key=lambda pair: pair[0])
         on_sheave = self.is_arc(before, after)
         is_blocked = _obstacle(host, knot) is not None
-        if self.is_arc(before, knot) or (gap > self.near * (0.5 if is_blocked else 1.5) and not on_sheave):
+        if self.is_arc(before, knot) or (
+            gap > self._least(host, knot) * (0.5 if is_blocked else 1.5) and not on_sheave
+        ):
             self.order.insert(at, knot)
         elif is_blocked:
             cause = f"{knot.name} is at {host.name}, at s = {knot.s:.6g}, and the two can't pass."
             raise self.cable.fault(f"{cause} Start them further apart.")
         else:
             self.guests.append((host, knot))
+
+    def _least(self, one: Knot, other: Knot) -> float:
+        """The shortest span between two knots. In bending, round-off would swamp a very short one."""
+        passes = _obstacle(*sorted((one, other), key=lambda knot: knot.rank)) is None and (one.rides or other.rides)
+        return SMOOTH * self.length if passes and self.cable.EI else self.near
 
     @staticmethod
     def is_arc(one: Knot, other: Knot) -> bool:
@@ -171,13 +181,13 @@ class Knots:
     def _limits(self) -> list[tuple[Knot, Knot, float]]:
         """This order holds for as long as the second knot's s, less the first's, stays above the number."""
         limits = [
-            (one, other, max(self.near, one.lead, other.lead))
+            (one, other, max(self._least(one, other), one.lead, other.lead))
             for one, other in pairwise(self.order)
             if not self.is_arc(one, other)
         ]
         for host, guest in self.guests:
-            limits += [(host, guest, -2 * self.near)] if host is not self.order[0] else []
-            limits += [(guest, host, -2 * self.near)] if host is not self.order[-1] else []
+            limits += [(host, guest, -2 * self._least(host, guest))] if host is not self.order[0] else []
+            limits += [(guest, host, -2 * self._least(host, guest))] if host is not self.order[-1] else []
         return [limit for limit in limits if not limit[0].kind == limit[1].kind == "fixed"]
 
     def _when(self, one: Knot, other: Knot, least: float) -> float:

@@ -208,7 +208,9 @@ class CablePiece(fp.Piece):
         def on(side: str | None) -> fp.Reading:
             return self.sections.reading(quantity, eta, side)
 
-        if side is not None or knot is None or number is None or knot.is_end:
+        if knot is not None and knot.is_end:
+            return on(None)
+        if side is not None or knot is None or number is None:
             return on(side)
         if knot.rides:
             return fp.Reading.joined([on("before"), on("after")], lambda before, after: (before + after) / 2)

@@ -19,6 +19,7 @@ class Sections:
 
     def __init__(self, frame: Frame) -> None:
         self.frame, self.grid, self.cable = frame, frame.grid, frame.cable
+        self._known: dict[Any, list[fp.Channel]] = {}
 
     @cached_property
     def _fields(self) -> list[fp.Field]:
@@ -35,12 +36,9 @@ class Sections:
         return fp.Curve(self.grid.breaks[:-1], np.arange(len(self.grid.span), dtype=float)[:, None], np.zeros(0))
 
     def reading(self, quantity: str, eta: fp.Channel, side: str | None) -> fp.Reading:
-        frame, builder = self.frame, self.frame.builder
-        if eta.is_constant:
-            number = fp.ZERO + self._fields[0].locate(eta.constant, side)[0]
-        else:
-            eta = self._nearest(eta) if self.grid.is_arc.any() else eta
-            number = builder.curve(self._numbers, eta)
+        frame, key = self.frame, (eta.constant, *eta.terms.items(), side)
+        if key not in self._known:
+            self._known[key] = self._inputs(eta, side)
 
         def combine(eta: fp.Series, number: fp.Series, thermal: fp.Series, *more: fp.Series) -> fp.Floats:
             element, shifts, moves = number.x.round().astype(int), more[: len(frame.shifts)], more[len(frame.shifts) :]
@@ -48,8 +46,16 @@ class Sections:
             values = section.tension(thermal) if quantity == "tension" else section.moment(quantity == "shear")
             return np.where((eta.x >= 0) & (eta.x <= self.grid.breaks[-1]), values, 0.0)
 
-        moves = [field.at(builder, eta, side) for field in self._fields]
-        return fp.Reading([eta, number, frame.thermal, *frame.shifts, *moves], combine)
+        return fp.Reading(self._known[key], combine)
+
+    def _inputs(self, eta: fp.Channel, side: str | None) -> list[fp.Channel]:
+        frame, builder = self.frame, self.frame.builder
+        if eta.is_constant:
+            number = fp.ZERO + self._fields[0].locate(eta.constant, side)[0]
+        else:
+            eta = self._nearest(eta) if self.grid.is_arc.any() else eta
+            number = builder.curve(self._numbers, eta)
+        return [eta, number, frame.thermal, *frame.shifts, *(field.at(builder, eta, side) for field in self._fields)]
 
     def _nearest(self, eta: fp.Channel) -> fp.Channel:
         """η, but on a sheave that of the nearer place where the cable leaves it."""

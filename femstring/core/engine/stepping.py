@@ -129,7 +129,9 @@ def _backtrack(
         advance(c, s.x, s.v, s.a, s.knobs[L.NUDGE], zero, used)
         assemble(c, laws, rows, bulk, s, m, used, zero + 3, zero)
         slope = _slope(s) / scale
-        if math.isfinite(slope) and (first >= 0.0 or (slope <= -0.5 * first and (scale == 1.0 or slope >= 0.5 * first))):
+        if math.isfinite(slope) and (
+            first >= 0.0 or (slope <= -0.5 * first and (scale == 1.0 or slope >= 0.5 * first))
+        ):
             break
         factor = math.copysign(0.5, scale) * (1.0 if slope < 0.0 else -1.0)
         for i in range(len(s.x)):
