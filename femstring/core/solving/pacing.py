@@ -46,7 +46,7 @@ def default_step(machine: Machine) -> float:
     linear, bodies = linearise(still), int((still.lever * ~still.on_members > 0).sum())
     try:
         squares = lowest(linear.stiffness, linear.mass, linear.is_freedom, 6 * members + min(bodies, 24))[0]
-    except (ArithmeticError, SolverError):
+    except (ArithmeticError, SolverError, np.linalg.LinAlgError):
         return step
     if model.starts_singular:  # The forces are still those of the start, so a newborn span may only seem to buckle.
         squares = squares[squares > 0]
@@ -56,7 +56,8 @@ def default_step(machine: Machine) -> float:
             6e-3 / max(omega[0] * duration, 1.0)
         )  # The first mode's phase is then right to 1e-3 at the end.
         step = min(step, max(min(lag, 0.03) / omega[0], duration / 2e6))
-        step = min(step, max((0.2 if members else 0.03) / omega[-1], duration / 1e5))
+        most = 1e4 if machine.is_harsh else 1e5  # A cable sets its own pace, and the modes of a light one don't matter.
+        step = min(step, max((0.2 if members else 0.03) / omega[-1], duration / most))
     return step
 
 
