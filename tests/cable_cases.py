@@ -77,14 +77,25 @@ def stretching_string_error(case):
 
 
 def irvine_error(case):
-    H, sag = 100 * G * 100 / 8, 1.0
+    """A sag of 1/100. The antisymmetric modes are merged in, since at a crossover the two kinds mix."""
+    H = 100 * G * 100 / 8
     EA = case["lambda2"] * H * (1 + 8e-4) / (100 * G / H) ** 2
     system, rope, _ = pinned((0, 0), (100, 0), mass_per_length=1, EA=EA, tension=H)
-    modes = fs.modes(system, count=14)
-    left, right = (modes.displacement(rope.at(share * fs.static(system).station(rope.end))) for share in (0.1, 0.9))
-    stretch = 100 / fs.static(system).station(rope.end)
-    found = modes.omega * 100 * sag * math.sqrt(1 / stretch / H) / math.pi
-    return found, left, right
+    density = fs.static(system).station(rope.end) / 100
+    found = fs.modes(system, count=8).omega * 100 * math.sqrt(density / H) / math.pi
+    return abs(found / sorted([*case["computed"], 2, 4, 6, 8]) - 1).max()
+
+
+def midspan_error():
+    system, rope, _ = pinned((0, 0), (10, 0), mass_per_length=1, EA=1e6, self_weight=False)
+    system.add(fs.Force(rope.at(5), force=(0, -1e3)))
+    result = fs.static(system)
+    return max(abs(result.position(rope.at(5))[1] / 0.50125 + 1), abs(result.tension(rope.at(2)) / 5012.5 - 1))
+
+
+def imbalance_of(result):
+    energy = result.energy()
+    return abs(energy.balance).max() / energy.kinetic.max()
 
 
 def transport_cable(x):
@@ -152,12 +163,15 @@ def winch_error(rate=-0.5):
     return abs(np.arctan2(x, -y) - angle * shape / shape[0]).max() / angle
 
 
-def ellipse_error():
-    system, rope, _ = pinned((0, 0), (10, 0), mass_per_length=1e-4, EA=1e9, length=11, elements=8)
+def ellipse_error(density=1e-4, EA=1e9, step=0.01):
+    """How far the trolley strays from the ellipse, and from the speed that its fall gives it there."""
+    system, rope, _ = pinned((0, 0), (10, 0), mass_per_length=density, EA=EA, length=11, elements=8)
     trolley = system.add(fs.Trolley(rope, mass=50, start=2))
-    x, y = released(system, trolley, 6, 0.01).position(trolley).T
-    assert x.max() > 8
-    return abs(np.hypot(x, y) + np.hypot(x - 10, y) - 11).max() / 11
+    result = released(system, trolley, 4, step)
+    (x, y), squares = result.position(trolley).T, (result.velocity(trolley) ** 2).sum(axis=1)
+    assert x.max() > 8.8
+    place = abs(np.hypot(x, y) + np.hypot(x - 10, y) - 11).max() / 11
+    return place, abs(squares - 2 * G * (y[0] - y)).max() / squares.max()
 
 
 def swing(elements=None):

@@ -15,6 +15,7 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 
 import cable_cases as cases
 
+SWING, ZIP_LINE = "W6a: a swinging cable", "W6b: a zip line"
 TIP = np.array([7.54076, -4.89654])
 RIDE = np.array(cases.CASES["zip-line"]["values"]["x_y_s"])[1:, :2]
 
@@ -111,13 +112,13 @@ def measured(solve, elements, exact):
 
 
 def rows():
-    yield "W6a", "femstring", *measured(swing, 13, TIP), "4× Exudyn, at equal error"
-    yield "W6a", "Exudyn", *measured(exudyn_swing, 32, TIP), ""
-    yield "W6b", "femstring", *measured(zip_line, 4, RIDE), "20× Exudyn, within 0.03 m"
-    yield "W6b", "Exudyn", *measured(exudyn_zip_line, 128, RIDE), ""
+    yield SWING, "femstring", *measured(swing, 15, TIP), None
+    yield SWING, "Exudyn", *measured(exudyn_swing, 32, TIP), 4
+    yield ZIP_LINE, "femstring", *measured(zip_line, 4, RIDE), None
+    yield ZIP_LINE, "Exudyn", *measured(exudyn_zip_line, 128, RIDE), 20
 
 
 def curves():
     """CPU seconds and error as each contender's mesh is refined. The reference is rounded to 0.0005 m."""
-    yield "W6b", "femstring", [measured(zip_line, elements, RIDE) for elements in (1, 2, 4, 8, 16)]
-    yield "W6b", "Exudyn", [measured(exudyn_zip_line, elements, RIDE) for elements in (32, 64, 128, 256)]
+    yield ZIP_LINE, "femstring", [measured(zip_line, elements, RIDE) for elements in (1, 2, 4, 8, 16)]
+    yield ZIP_LINE, "Exudyn", [measured(exudyn_zip_line, elements, RIDE) for elements in (32, 64, 128, 256)]

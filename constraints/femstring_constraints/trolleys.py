@@ -13,11 +13,16 @@ from femstring import plugin as fp
 
 
 class Trolley(fp.Centred):
-    """A mass that runs freely on a cable from s = ``start``, where it has ``speed`` along it at the first instant.
+    """A mass that runs freely on ``cable``. `force` is what it exerts on the cable.
 
-    Rolling resistance is ``friction`` times the force with which it presses on the cable, loads that hang from it
-    included. Air resists with ``drag`` × v². ``drive``, a function of time, pushes it toward greater s.
-    `force` is what it exerts on the cable. The run ends when it reaches an anchor, a pulley or another mass.
+    The run ends, with an event, when it reaches an anchor, a pulley or another mass.
+
+    - ``mass`` [kg]: its own. A load that swings is a body on a `Link` or a `Cord` from it.
+    - ``start`` [m]: its first s.
+    - ``speed`` [m/s]: the rate of its s at the first instant, positive toward the cable's end.
+    - ``friction``: rolling resistance, as a share of the force with which it and its load press on the cable.
+    - ``drag`` [kg/m]: still air resists with ``drag`` × v².
+    - ``drive`` [N]: a function of time, the traction of its wheels on the cable, positive toward greater s.
     """
 
     cable: fp.Member = fp.part_of(fp.Member)
@@ -151,9 +156,11 @@ class TrolleyPiece(fp.Piece):
 
 
 class Brake(fp.Part):
-    """Slows a trolley ``between`` two values of s, with a dry friction ``force`` and ``damping`` × its speed.
+    """Slows ``trolley`` in a zone, either way. `force` is what it exerts on the trolley, against the cable.
 
-    `force` is what it exerts on the trolley; the cable takes the reaction.
+    - ``between`` [m]: the values of s at which the zone begins and ends, the smaller first.
+    - ``force`` [N]: the size of a dry friction, which can also hold the trolley still.
+    - ``damping`` [N·s/m]: it resists with this times the rate of s.
     """
 
     trolley: Trolley = fp.part_of(Trolley)
@@ -193,10 +200,10 @@ class Brake(fp.Part):
 
 
 class EndStop(fp.Part):
-    """A buffer on the cable, which a trolley meets ``at`` an s, from the side on which it starts.
+    """A buffer on the cable of ``trolley``. It never pulls. `force` is what it exerts on the trolley.
 
-    It pushes back with ``stiffness`` × compression + ``damping`` × its rate, and never pulls.
-    `force` is what it exerts on the trolley.
+    - ``at`` [m]: the s at which the trolley meets it, from the side on which it starts.
+    - ``stiffness`` [N/m], ``damping`` [N·s/m]: it pushes back with these times its compression and the rate of that.
     """
 
     trolley: Trolley = fp.part_of(Trolley)

@@ -91,7 +91,8 @@ def envelope(
 ) -> Envelope:
     """The least and greatest tension along a cable, its anchors' greatest forces, and its least clearance.
 
-    ``ground`` is the height of the ground, as a function of x. The result must have kept the whole cable.
+    ``result`` is of `static` or `transient`, and must have kept the whole ``cable``, which is read at about so many
+    ``stations``. ``ground`` [m] is the y of the ground, as a function of x. Clearance is negative under ground.
     """
     member: Member = part_in(result, cable, Member, "envelope", "a cable or a string")
     reader, count = Reader(result), checked("envelope", "stations", to_integer, stations, 2, 100_000)

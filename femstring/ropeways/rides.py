@@ -132,8 +132,9 @@ def ride(
 ) -> Ride:
     """The speed along a ride, the arrival speed or the stall point, and the least clearance.
 
-    ``ground`` is the height of the ground, as a function of x. Clearance is that of a place ``below`` the point
-    ``load``, which is by default the rider itself.
+    ``result`` is of `transient`, and ``rider`` is a trolley or a moving mass. ``ground`` [m] is the y of the ground,
+    as a function of x. Clearance, negative under ground, is that of a place ``below`` [m] under the point ``load``,
+    which is by default the rider itself.
     """
     part: Centred = part_in(result, rider, Centred, "ride", "a trolley or a rider")
     if result.axis != "time":

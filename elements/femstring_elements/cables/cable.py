@@ -13,13 +13,23 @@ from femstring_elements.cables.piece import CablePiece
 class Cable(fp.Member):
     """An elastic cable that may deflect by any amount. Its tension is ``EA`` (ε + ``damping_time`` dε/dt).
 
-    ε is the stretch per unstretched length, less ``thermal_strain``, a function of time. With no bending stiffness
-    ``EI`` it goes slack rather than carry compression. Air resists with ``drag`` × v² per length, across the cable.
+    ε is the stretch per unstretched length, less ``thermal_strain``. s is the unstretched distance from the start.
+    At most one of ``length``, ``sag`` and ``tension`` sets it up, hanging under its own weight, before any load,
+    payout or thermal strain. With none it is straight and unstressed.
 
-    At most one of unstretched ``length``, midspan ``sag`` below the chord and horizontal ``tension`` sets it up,
-    hanging under its own weight, before any thermal strain. With none it is straight and unstressed.
-    ``via`` lists the pulleys or points that it runs over. ``payout`` of time is the length that a winch at its start
-    has let out; `start` is then the mouth of the winch. Each of its ``elements`` is of degree four.
+    - ``start``, ``end`` [m]: where its ends are as built. They are not supports.
+    - ``mass_per_length`` [kg/m]: per unstretched length. ``self_weight=False`` leaves out its weight, not its inertia.
+    - ``EA`` [N], ``EI`` [N·m²]: its axial and bending stiffness. With no ``EI`` it goes slack rather than push.
+    - ``length`` [m]: unstretched. Less than the chord prestresses it.
+    - ``sag`` [m]: how far it hangs below its chord, measured vertically at midspan.
+    - ``tension`` [N]: the horizontal part of its tension; with no gravity, the whole.
+    - ``via``: the pulleys or points that it runs over, in order. It goes with ``length`` only.
+    - ``payout`` [m]: a function of time, the length that a winch at its start has let out. Negative hauls in. `start`
+      is then the mouth of the winch, and what is let out has negative s.
+    - ``elements``: how many elements of degree four its spans share.
+    - ``damping_time`` [s]: internal damping. A vibration that only stretches or bends it has ζ = ``damping_time`` ω / 2.
+    - ``drag`` [kg/m²]: still air resists with ``drag`` × v² per length, where v is the speed across the cable.
+    - ``thermal_strain``: a function of time, α ΔT. Positive lengthens it.
     """
 
     _: KW_ONLY

@@ -274,7 +274,7 @@ class Builder(Graph):
     def watch(self, channel: Channel, kind: str | None, *, part: Part | None = None, **effects: Any) -> None:
         """Something that happens when ``channel``, or with ``rate`` its rate, falls below zero. See `schedule`.
 
-        With ``once`` it is watched no more after that.
+        With ``once`` it happens even if it is below zero from the start, and is watched no more after that.
         """
         if not channel.is_constant or channel.constant < 0:
             self.watches.append(Happening(part or self.part, kind, slot=self.slot(channel), **effects))

@@ -215,9 +215,9 @@ class Run:
         rows, found = self.machine.rows, []
         for k in (self.stepper.margins()[len(rows.gap) :] < 0).nonzero()[0].tolist() if len(rows.watched) else ():
             watch = self.machine.model.watches[k]
-            if _ends(watch) or not arming:
+            if _ends(watch) or watch.once or not arming:
                 found.append(watch if rows.sign[k] > 0 else replace(watch, kind=None, message=None))
-            rows.sign[k] *= 0 if watch.once and not arming else -1
+            rows.sign[k] *= 0 if watch.once else -1
         return found
 
     def _happen(self, happenings: Sequence[Happening], switched: bool = False) -> None:
