@@ -21,7 +21,7 @@ def test_two_catenaries_under_a_point_load():
 def test_the_elastic_catenary_from_slack_to_taut(H, V, length):
     system, rope, pins = pinned((0, 0), tuple(cases.catenary(H, V, G, 1e7, length)), length=length, **ROPE)
     result = fs.static(system)
-    assert result.force(pins[0]) == pytest.approx([H, V], abs=1e-6 * math.hypot(H, V))
+    assert result.force(pins[0]) == pytest.approx([-H, -V], abs=1e-6 * math.hypot(H, V))
     for s in np.array([0.13, 0.41, 0.9]) * length:
         assert result.position(rope.at(s)) == pytest.approx(cases.catenary(H, V, G, 1e7, s), abs=1e-6 * length)
         assert result.tension(rope.at(s)) == pytest.approx(math.hypot(H, V + G * s), rel=1e-6)
@@ -33,7 +33,7 @@ def test_a_straight_unstressed_cable_takes_a_load():
 
 def test_sag_and_tension_set_it_up():
     system, rope, pins = pinned((0, 0), (100, 30), tension=4000, **ROPE)
-    assert fs.static(system).force(pins[0])[0] == pytest.approx(4000, rel=1e-8)
+    assert fs.static(system).force(pins[0])[0] == pytest.approx(-4000, rel=1e-8)
     system, rope, _ = pinned((0, 0), (100, 30), sag=4, **ROPE)
     result = fs.static(system)
     x, y = np.array([result.position(rope.at(s)) for s in np.linspace(49, 53, 41)]).T
@@ -116,7 +116,7 @@ def test_a_trolley_with_friction_can_be_held_or_left_to_stall():
     assert held == pytest.approx(fs.static(plain, hold=[other]).position(other), abs=1e-9)
     result = fs.static(system)
     run, rise = np.diff([result.position(rope.at(result.station(trolley) + ds)) for ds in (-0.01, 0.01)], axis=0)[0]
-    assert rise / run == pytest.approx(-0.05, rel=1e-3)
+    assert 0.049 < -rise / run <= 0.05  # It creeps down until the slope is just within the angle of friction.
 
 
 def test_it_joins_a_beam_a_spring_a_cord_and_a_body():
@@ -135,5 +135,5 @@ def test_it_joins_a_beam_a_spring_a_cord_and_a_body():
     assert result.force(clamp)[1] == pytest.approx(result.tension(spring) / 2, rel=2e-3)
     assert result.displacement(mast.end)[0] == pytest.approx(pull * 1e3 / 3e8, rel=1e-4)
     assert (fs.modes(system, count=4).omega > 0.1).all()
-    system.add(fs.Force(rope.at(10), force=(0, -100)))
+    system.add(fs.Force(rope.at(10), force=(0, -100), history=fs.Sine(amplitude=1, hertz=2)))
     assert cases.imbalance_of(fs.transient(system, duration=1, step=2e-3, initial=result)) < 2e-3

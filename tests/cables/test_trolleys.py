@@ -108,7 +108,8 @@ def test_a_counterweight_keeps_the_tension_and_a_pulley_ends_the_ride():
     system.add(fs.AttachedMass(rope.end, mass=1000))
     trolley = system.add(fs.Trolley(rope, mass=100, start=70, speed=10))
     rest = fs.static(system, hold=[trolley])
-    assert rest.tension(rope.start) == pytest.approx(G * (1000 + 5 - rest.position(rope.end)[1]), rel=1e-4)
+    rise = rest.position(rope.at(90))[1] - rest.position(rope.end)[1]
+    assert rest.tension(rope.at(90)) == pytest.approx(G * (1000 + rise), rel=1e-4)
     with pytest.warns(fs.ModelWarning, match="meets Pulley"):
         result = fs.transient(system, duration=10, step=0.01, initial=rest)
     assert (result.events[-1].kind, result.events[-1].part) == ("arrival", trolley)

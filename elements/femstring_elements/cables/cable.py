@@ -27,7 +27,7 @@ class Cable(fp.Member):
     - ``payout`` [m]: a function of time, the length that a winch at its start has let out. Negative hauls in. `start`
       is then the mouth of the winch, and what is let out has negative s.
     - ``elements``: how many elements of degree four its spans share.
-    - ``damping_time`` [s]: internal damping. A vibration that only stretches or bends it has ζ = ``damping_time`` ω / 2.
+    - ``damping_time`` [s]: internal damping. A vibration that only stretches it has ζ = ``damping_time`` ω / 2.
     - ``drag`` [kg/m²]: still air resists with ``drag`` × v² per length, where v is the speed across the cable.
     - ``thermal_strain``: a function of time, α ΔT. Positive lengthens it.
     """

@@ -151,7 +151,7 @@ class Run:
                 return
             if outcome == L.DONE:
                 size, self.stepper.is_easing = 1.5 * size, False
-            elif length < 2 * INSTANT * self.h:
+            elif length < 2 * INSTANT * self.h and (self.stepper.is_easing or not self.machine.is_harsh):
                 raise self._failure(outcome)
             else:
                 self.stepper.recover(outcome, self.h)

@@ -53,6 +53,7 @@ class Stepper:
             return self._ease(origin, h, first, every)
         if m.is_harsh and not m.knobs[L.ENERGY]:
             forces = max(abs(m.x[m.multipliers]).max(initial=0.0), m.whole_mass * math.hypot(*m.model.gravity))
+            m.energy()
             m.knobs[L.ENERGY] = max(1e-5 * forces * m.model.reach, m.ledger[L.KINETIC], 1e-300)
         fresh, self.longest = h > self.longest or (b == m.a[m.freedoms]).all(), 2 * h
         is_calm = m.x[0] < self.calm_until
@@ -93,13 +94,14 @@ class Stepper:
         """Go back to before a step that failed, and if a law is very stiff or has a corner, go on more warily.
 
         Either the prediction was on the wrong side of a corner, or there is a vibration too fast for the ``step``.
-        So for a while nothing is predicted and the most is damped. If that fails too, or the step made energy, the
-        next is backward Euler's, which can't make any where the energy is convex.
+        So for a while nothing is predicted and the most is damped. If that fails too, or the step made energy or was
+        a first one, the next is backward Euler's, which can't make any where the energy is convex.
         """
         self.restore()
         if self.machine.is_harsh:
             now = float(self.machine.x[0])
-            self.is_easing, self.calm_until = outcome == L.UNSTABLE or now < self.calm_until, now + CALM * step
+            self.is_easing = outcome == L.UNSTABLE or now < self.calm_until or not self.longest
+            self.calm_until = now + CALM * step
 
     def _march(self, origin: float, h: float, first: int, last: int, every: int) -> tuple[int, int]:
         m, kept = self.machine, self.machine.flags[L.KEPT]
