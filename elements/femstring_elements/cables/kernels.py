@@ -66,13 +66,12 @@ def _bend(p: Floats, x: Floats, v: Floats, r: Floats, K: Floats, C: Floats, e: F
     angle, rate, moment, by_length, elastic = angles[0], angles[1], angles[2], angles[3], angles[4]
     tx, ty = math.cos(p[ANGLES] + x[TURN]), math.sin(p[ANGLES] + x[TURN])
     rate[0] = v[TURN]
-    for g in range(N):
-        if g < P:
-            ux, uy, spin = at[g, TX], at[g, TY], at[g, ACROSS] * at[g, PER]
-        else:
-            ux, uy, spin = math.cos(p[ANGLES + 1] + x[TURN + 1]), math.sin(p[ANGLES + 1] + x[TURN + 1]), v[TURN + 1]
+    for g in range(P):
+        ux, uy, spin = at[g, TX], at[g, TY], at[g, ACROSS] * at[g, PER]
         angle[g + 1] = angle[g] + math.atan2(tx * uy - ty * ux, tx * ux + ty * uy)
         rate[g + 1], tx, ty = spin - growth * angle[g + 1], ux, uy
+    angle[N] = p[ANGLES + 1] - p[ANGLES] + x[TURN + 1] - x[TURN]  # Whole turns count, or an end could spin freely.
+    rate[N] = v[TURN + 1] - growth * angle[N]
     stored = viscous = lengthwise = 0.0
     for k in range(ANGLE_COUNT):
         slow = 0.0

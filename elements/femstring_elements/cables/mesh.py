@@ -138,9 +138,8 @@ class Mesh:
             if not grid.is_arc[first]:
                 new._close(slice(first, last))
         new = replace(new)
-        kept = np.isin(np.arange(len(breaks)), grid.first) & np.isin(breaks, self.knots)
-        along = np.angle(grid.by_node(new.slopes)[grid.corners])
-        return replace(new, angles=np.where(kept, nearest, nearest + wrapped(along - nearest)))
+        along = np.angle(grid.by_node(new.slopes / new.lengths[:, None])[grid.corners])  # The shorter is the stiffer.
+        return replace(new, angles=nearest + wrapped(along - nearest))
 
     def _close(self, span: slice) -> None:
         nodes, lengths = self.grid.nodes[span], self.lengths[span, None]
