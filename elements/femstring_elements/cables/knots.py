@@ -173,7 +173,7 @@ class Knots:
     @staticmethod
     def is_arc(one: Knot, other: Knot) -> bool:
         """Whether the cable between two knots lies on a sheave."""
-        return one.kind == other.kind == "rim" and one.key[0] == other.key[0]  # type: ignore[index]
+        return one.kind == other.kind == "rim" and one.key[0] == other.key[0]
 
     def host_of(self, knot: Knot) -> Knot:
         return next((host for host, guest in self.guests if guest is knot), knot)

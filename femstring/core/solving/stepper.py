@@ -88,7 +88,7 @@ class Stepper:
 
     @cached_property
     def _massless(self) -> Array:
-        return self.machine.on_members & (self.machine.masses() == 0)
+        return np.asarray(self.machine.on_members & (self.machine.masses() == 0))
 
     def recover(self, outcome: int, step: float) -> None:
         """Go back to before a step that failed, and if a law is very stiff or has a corner, go on more warily.
