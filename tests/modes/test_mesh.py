@@ -107,6 +107,19 @@ def test_axial_force_and_foundation(force, foundation):
     assert result.omega == close(np.sort(np.sqrt(k**4 + force * k**2 + foundation))[:4], 1e-4)
 
 
+@pytest.mark.parametrize(("ends", "count"), [("SS", 1), ("SS", 12), ("FF", 5)])
+def test_the_crowded_modes_of_a_long_rail_on_its_foundation(ends, count):
+    """A free rail slides, and below the crowd it has two modes at one frequency that don't bend it."""
+    system, rail = span(ends, 100, 6e6, 60, foundation=4e7)
+    bending = np.r_[0, 0, bare_omega("FF", count)] if ends == "FF" else bare_omega("SS", count)
+    squares = np.r_[[0] * (ends == "FF"), (4e7 + 6e6 * bending**2 / 100**4) / 60][:count]
+    result = fs.modes(system, count=count)
+    assert result.omega**2 == close(squares, 1e-9)
+    if ends == "SS":
+        shape = np.sin(0.123 * np.pi * np.arange(1, count + 1)) / math.sqrt(3000)
+        assert abs(result.displacement(rail.at(12.3))[:, 1]) == close(abs(shape), 1e-5)
+
+
 def test_a_wedge():
     """Kirchhoff's wedge, whose depth falls to nothing at its tip, has J₁ I₂ + J₂ I₁ = 0 at z = 2 √ω."""
 

@@ -172,38 +172,62 @@ def _dense(pencil: Pencil, factors: Factors, wanted: int) -> Floats:
 
 
 def _lanczos(pencil: Pencil, factors: Factors, shift: float, wanted: int, total: int) -> Floats:
-    """Shift-and-invert Lanczos, repeated beside the modes found until the count confirms that none is missing."""
+    """Shift-and-invert Lanczos, repeated beside the modes found until the count confirms that none is missing.
+
+    It stalls where eigenvalues crowd, as a rail's do on its foundation. The shift is then moved up among them.
+    """
     massive, size = pencil.massive, len(pencil.massive)
     mass = pencil.mass[massive][:, massive]
     values, found = np.zeros(0), np.zeros((size, 0))
-    random = np.random.default_rng(0)
+    random, near = np.random.default_rng(0), factors
 
     def invert(load: Floats) -> Floats:
-        response = factors.solve(_loads(pencil, load))[massive]
-        return response - found @ (found.T @ (mass @ response)) if len(values) else response
+        response = near.solve(_loads(pencil, load))[massive]
+        return response - found @ (found.T @ (mass @ response)) if len(values) else response  # type: ignore[no-any-return]
 
-    inverse, missing, limit, spare = LinearOperator((size, size), invert, dtype=float), wanted, math.inf, 12
+    inverse, missing, limit, crowded = LinearOperator((size, size), invert, dtype=float), wanted, math.inf, False
     while missing > 0:
-        basis = min(ample := missing + max(missing + 4, spare), total - len(values))
+        centre, batch, basis = shift, missing, missing + max(missing + 4, 12)
+        if crowded:
+            centre, batch, basis = _slice(pencil, shift, values, missing)
+            near = pencil.factors(centre)
+        options = {"ncv": min(basis, total - len(values)), "tol": 1e-13, "maxiter": 100 if crowded else 5}
         try:
-            start = random.standard_normal(size)
             more, shapes = eigsh(
-                inverse, missing, mass, shift, v0=start, ncv=basis, tol=1e-13, OPinv=inverse, maxiter=50
+                inverse, batch, mass, centre, v0=random.standard_normal(size), OPinv=inverse, **options
             )
         except ArpackError:
-            if basis < ample or basis > 2000:
-                if size > 6000:
-                    raise SolverError("The eigenvalues are too crowded to converge. Ask for more modes.") from None
-                return _dense(pencil, factors, wanted)
-            spare = 4 * (ample - missing)
-            continue
+            if not crowded:
+                crowded = True
+                continue
+            if size > 6000:
+                raise SolverError("The eigenvalues are too crowded to converge. Ask for more modes.") from None
+            return _dense(pencil, factors, wanted)
         if more.min() > limit:
             break
         order = np.argsort(np.r_[values, more])[:wanted]
         values, found = np.r_[values, more][order], np.c_[found, shapes][:, order]
-        limit = values[-1] - 1e-8 * (values[-1] - shift)
-        missing = min(pencil.below(limit), wanted + int((values < limit).sum())) - int((values < limit).sum())
+        if not (missing := wanted - len(values)):
+            limit = values[-1] - 1e-8 * (values[-1] - shift)
+            missing = min(pencil.below(limit) - int((values < limit).sum()), wanted)
     return _loads(pencil, found)
+
+
+def _slice(pencil: Pencil, shift: float, known: Floats, missing: int) -> tuple[float, int, int]:
+    """A shift so near the lowest eigenvalue not ``known`` that few others are about as near.
+
+    With it go how many of the ``missing`` ones to seek from there, and the size of a basis that tells them apart.
+    """
+
+    def unknown(value: float) -> int:
+        return pencil.below(min(value, pencil.ceiling)) - int((known < value + 1e-12 * (value - shift)).sum())
+
+    low, high, few = shift / 2, pencil.ceiling, 2 * missing + 20
+    while (width := high - low) > low - shift or (width > 1e-12 * (high - shift) and unknown(low + 30 * width) > few):
+        middle = shift + math.sqrt((low - shift) * (high - shift))
+        low, high = (low, middle) if unknown(middle) > 0 else (middle, high)
+    batch = min(max(unknown(low + 10 * width), 1), missing)
+    return low - width / 3, batch, max(min(unknown(low + 30 * width), few), batch) + batch + 20
 
 
 def _polish(pencil: Pencil, factors: Factors, shift: float, vectors: Floats) -> tuple[Floats, Floats]:
