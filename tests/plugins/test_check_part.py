@@ -2,6 +2,7 @@
 
 from dataclasses import KW_ONLY
 
+import numba
 import numpy as np
 import pytest
 
@@ -79,9 +80,13 @@ def strays(p, x, v, a, r, K, C, M, e):
     r[1] = p[0]
 
 
-def test_a_compiled_kernel_that_strays_and_a_false_promise():
+@pytest.mark.skipif(bool(numba.config.BOUNDSCHECK), reason="Numba's own check stops the kernel first.")
+def test_a_compiled_kernel_that_strays():
     with pytest.raises(fs.ModelError, match="writes beyond the end"):
         check(with_law(strays, compiled=True))
+
+
+def test_a_false_promise():
     with pytest.raises(fs.ModelError, match="declared linear"):
         check(with_law(duffing, linear=True))
 
