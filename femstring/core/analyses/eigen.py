@@ -183,7 +183,7 @@ def _lanczos(pencil: Pencil, factors: Factors, shift: float, wanted: int, total:
 
     def invert(load: Floats) -> Floats:
         response = near.solve(_loads(pencil, load))[massive]
-        return response - found @ (found.T @ (mass @ response)) if len(values) else response  # type: ignore[no-any-return]
+        return response - found @ (found.T @ (mass @ response)) if len(values) else response
 
     inverse, missing, limit, crowded = LinearOperator((size, size), invert, dtype=float), wanted, math.inf, False
     while missing > 0:
