@@ -58,6 +58,15 @@ def _spread_length(g: int, share: float, ix: float, iy: float, ox: float, oy: fl
 
 
 @fp.inner
+def _angle(sine: float, cosine: float) -> float:
+    """The angle of a unit vector. Most are small, and for those the series of asin is exact to round-off, and quick."""
+    if abs(sine) > 0.04 or cosine < 0.0:
+        return math.atan2(sine, cosine)
+    z = sine * sine
+    return sine * (1.0 + z * (1 / 6 + z * (3 / 40 + z * (15 / 336 + z * (35 / 1152)))))
+
+
+@fp.inner
 def _bend(p: Floats, x: Floats, v: Floats, r: Floats, K: Floats, C: Floats, e: Floats, at: Floats, h: float) -> None:
     """The energy ½ EI ∫ (dθ/ds)² ds. It leaves the moments on the angles at Gauss's points in ``at``."""
     share, lag, stiff = p[LAST] - p[FIRST], p[LAG], p[RIGIDITY] / h
@@ -68,7 +77,7 @@ def _bend(p: Floats, x: Floats, v: Floats, r: Floats, K: Floats, C: Floats, e: F
     rate[0] = v[TURN]
     for g in range(P):
         ux, uy, spin = at[g, TX], at[g, TY], at[g, ACROSS] * at[g, PER]
-        angle[g + 1] = angle[g] + math.atan2(tx * uy - ty * ux, tx * ux + ty * uy)
+        angle[g + 1] = angle[g] + _angle(tx * uy - ty * ux, tx * ux + ty * uy)
         rate[g + 1], tx, ty = spin - growth * angle[g + 1], ux, uy
     angle[N] = p[ANGLES + 1] - p[ANGLES] + x[TURN + 1] - x[TURN]  # Whole turns count, or an end could spin freely.
     rate[N] = v[TURN + 1] - growth * angle[N]

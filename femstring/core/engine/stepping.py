@@ -21,7 +21,7 @@ MOST_ITERATIONS = 25
 TOLERANCE = 1e-7  # on the accelerations
 # Where many stiff laws make the factors dear, a step that takes at most so many iterations hands them on. The largest
 # acceleration is then that of a fast vibration, and the tolerance can be wider.
-QUICK = 5
+QUICK = 3
 LEEWAY = 2e-3  # of the greatest kinetic energy: how much energy the steps may make
 
 
@@ -200,7 +200,7 @@ def march(
     linear, zero, one = s.flags[L.LINEAR] != 0, n - n, weights[L.BY_K]
     is_wary = not linear and not knobs[L.PREDICT]  # It follows a failure, and corners take many iterations.
     may_reuse, reuses = knobs[L.ENERGY] > 0.0 and not (is_wary or s.flags[L.CORRECT]), False
-    tolerance, slow = (100 * TOLERANCE, 0.12) if may_reuse else (TOLERANCE, 0.03)
+    tolerance, slow = (100 * TOLERANCE, 0.3) if may_reuse else (TOLERANCE, 0.03)
     for step in range(first, last):
         if step == first or s.flags[L.GUARDED]:
             _save(s)

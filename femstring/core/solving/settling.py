@@ -269,13 +269,17 @@ class Settler:
         m, free = self.machine, self.machine.freedoms
         m.a[free] = 0.0
         m.evaluate()
-        for values, factor in [(m.x, self.instant**2)] * (1 if m.linear else 8) + [(m.v, self.instant)]:
-            self._stiffened()
-            change = m.solve(m.f)
-            m.x[m.multipliers] += change[m.multipliers]
-            self._factor()
-            values[free] += factor * self._massless_share(change)[free]
-            m.evaluate()
+        for values, factor, most in ((m.x, self.instant**2, 1 if m.linear else 8), (m.v, self.instant, 1)):
+            for _ in range(most):
+                self._stiffened()
+                change = m.solve(m.f)
+                m.x[m.multipliers] += change[m.multipliers]
+                self._factor()
+                change = factor * self._massless_share(change)
+                values[free] += change[free]
+                m.evaluate()
+                if m.length_of(change) <= 1e-16 * m.model.reach:
+                    break
 
     def _massless_share(self, change: Floats) -> Floats:
         """The motion without mass that agrees with ``change`` on the freedoms that were lent some."""
