@@ -91,9 +91,12 @@ def _balance(m: Matrix) -> None:
         scale[j] = new[j]
     for sweep in range(7):
         for j in range(n):
-            most = 0.0
+            most = noise = 0.0
+            if not scale[j] and sweep <= 2:  # Nor is a scale taken over a coupling that is only round-off.
+                for p in range(m.start[j], m.start[j + 1]):
+                    noise = max(noise, 1e-16 * abs(m.entry[p]) if m.index[p] != j else 0.0)
             for p in range(m.start[j], m.start[j + 1]):
-                most = max(most, abs(m.entry[p]) * scale[m.index[p]])
+                most = max(most, abs(m.entry[p]) * scale[m.index[p]] if abs(m.entry[p]) > noise else 0.0)
             if scale[j]:
                 new[j] = math.sqrt(scale[j] / most) if most and sweep > 2 else scale[j]
             else:
