@@ -246,3 +246,26 @@ def test_an_overhead_crane_balances_its_energy():
     result = fs.transient(system, duration=6, step=2e-3, initial=fs.static(system, moving={load: (0, 1)}))
     assert np.hypot(*(result.position(load) - result.position(trolley))[-1]) == approx(8 - 0.9)
     assert imbalance(result) < 1e-4
+
+
+def test_round_off_in_the_tangent_is_not_taken_for_a_mechanism():
+    system = fs.System()
+    load, runner, hand = (
+        system.add(fs.PointMass(mass=mass, position=(0, y), free=("y",))) for mass, y in [(100, -8), (0, -5), (0, -3)]
+    )
+    system.add(fs.Cord([(0, 0), fs.Pulley(load, efficiency=0.9), runner], EA=1e6))
+    system.add(fs.Cord([(0, 0), fs.Pulley(runner, efficiency=0.9), fs.Pulley((0, 0), efficiency=0.9), hand], EA=1e6))
+    system.add(fs.Force(hand, force=(0, -400)))
+    result = fs.transient(system, duration=0.02, initial="built")
+    assert result.acceleration(load)[:, 1] == approx(4 * 0.9 * 1.9**2 - G, rel=1e-5)
+
+
+def test_a_tackle_at_rest_on_the_limit_of_its_friction_does_not_chatter():
+    system = fs.System()
+    load = system.add(fs.PointMass(mass=5, position=(0, -8), free=("y",)))
+    hand = system.add(fs.PointMass(mass=0, position=(0, -3), free=("y",)))
+    sheaves = [fs.Pulley(point, efficiency=0.9) for point in [(0, 0), load] * 2]
+    system.add(fs.Cord([hand, *sheaves, (0, 0)], EA=3e4))
+    system.add(fs.Force(hand, force=(0, -1.1 * 5 * G / 4)))
+    result = fs.transient(system, duration=0.5, initial=fs.static(system, hold=[hand], moving={load: (0, 1)}))
+    assert abs(result.displacement(load, since="start")).max() < 1e-8

@@ -189,7 +189,8 @@ class Settler:
         light, probed = self._light
         if probed.any():
             fixed = probed if fixed is None else fixed | probed
-            rows.status[probed & m.rubbing & (rows.status == L.OPEN)] = L.CLOSED
+            turned = np.where(rows.status == L.FORWARD, -1, rows.status == L.BACKWARD) * self.rates() > 0
+            rows.status[probed & m.rubbing & (turned | (rows.status == L.OPEN))] = L.CLOSED
         if m.switches:
             gaps, rates, resting = m.gaps(), self.rates(), self.resting()
             may_change = m.rigid & resting & (self.touching() | m.rubbing)
@@ -252,17 +253,22 @@ class Settler:
         nil = 1e-9 * (m.length_of(m.a) + float(np.hypot(*m.model.gravity)) + m.length_of(m.v) ** 2 / m.model.reach)
         return Trial(m.x[m.rows.force], motion, m.x[m.rows.limit], nil_force, nil + 1e-300)
 
-    def _stiffened(self) -> Array:
-        """Factor for an implicit step of one instant. Returns what even springs and dampers leave undetermined."""
+    def _undetermined(self) -> Array:
+        """What even springs and dampers leave undetermined in an implicit step of one instant. It is lent mass."""
         m = self.machine
         m.add_entries("lent", None)
+        m.weigh(K=1.0, C=1 / self.instant, M=1 / self.instant**2)  # So the matrix is symmetric, as its scales assume.
+        m.assemble(L.ACCELERATION)
+        self._lend(loose := m.factor(), 1e6)
+        return loose
+
+    def _stiffened(self) -> None:
+        """Factor for an implicit step of one instant, at the level of accelerations."""
+        m = self.machine
+        self._undetermined()
         m.weigh(K=self.instant**2, C=self.instant, M=1.0)
         m.assemble(L.ACCELERATION)
-        if len(loose := m.factor()):
-            self._lend(loose, 1e6)
-            m.assemble(L.ACCELERATION)
-            m.factor()
-        return loose
+        m.factor()
 
     def _relax(self) -> None:
         """What has no mass is always in balance: move it against its springs, then speed it against its dampers."""
@@ -294,12 +300,12 @@ class Settler:
         if not len(self.massless):
             return
         status = m.rows.status.copy()
-        loose = self._stiffened()
+        loose = self._undetermined()
         typical = m.force_scale() / m.whole_mass + m.length_of(m.v) ** 2 / m.model.reach
         pushed = [slot for slot in loose if abs(m.a[slot]) * m.lever[slot] > 1e4 * typical > 0]
         if first and len(loose) and not pushed:
             m.rows.status[m.one_sided] = L.CLOSED
-            pushed = [slot for slot in self._stiffened() if m.lever[slot]]
+            pushed = [slot for slot in self._undetermined() if m.lever[slot]]
             m.rows.status[:] = status
             self._lend(loose, 1e6)
         if pushed:
