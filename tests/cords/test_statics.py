@@ -139,3 +139,20 @@ def test_a_faulty_reeving_is_named(path, words):
     with pytest.raises(fs.ModelError, match=f"Cord 'rope'.*{words}"):
         system.add(fs.Cord(path(block(system, 1, -2)), name="rope"))
         fs.static(system)
+
+
+def test_losses_need_a_sense_of_motion_on_a_beam_that_bends():
+    system = fs.System()
+    beam = system.add(fs.Beam((0, 0), (3, 0), EI=2e5, mass_per_length=5, self_weight=False))
+    system.add(fs.Clamp(beam.start))
+    load = system.add(fs.PointMass(mass=40, position=(3, -2), free=("y",)))
+    rope = system.add(fs.Cord([(3, -4), fs.Pulley(beam.end, efficiency=0.9), load], payout=0))
+    with pytest.raises(fs.ModelError, match="moving"):
+        fs.static(system)
+    assert fs.static(system, moving={load: (0, 1)}).tension(rope) == approx([40 * G / 0.9, 40 * G])
+
+
+def test_holding_both_ends_of_a_rigid_cord_is_doubted():
+    system, hand, load, _ = tackle()
+    with pytest.warns(fs.ModelWarning, match="held at both ends"):
+        fs.static(system, hold=[hand, load])

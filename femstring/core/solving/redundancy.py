@@ -37,16 +37,17 @@ def rank(row: Row) -> int:
     return SHARING if row.share else HELD if row.held else row.kind
 
 
-def _gradients(machine: Machine, chosen: list[int]) -> dict[int, dict[int, float]]:
+def _gradients(machine: Machine, chosen: list[int], still: Array | None) -> dict[int, dict[int, float]]:
     c, found = machine.channels, {}
+    lever = machine.lever if still is None else machine.lever * ~still
     differentiate(c, machine.used, False)
     for k in chosen:
         low, high = c.start[machine.model.rows[k].gap :][:2].tolist()
         slots, row = c.unknown[low:high], defaultdict[int, float](float)
-        for slot, value, lever in zip(
-            slots.tolist(), c.gradient[low:high, 0].tolist(), machine.lever[slots].tolist(), strict=True
+        for slot, value, arm in zip(
+            slots.tolist(), c.gradient[low:high, 0].tolist(), lever[slots].tolist(), strict=True
         ):
-            row[slot] += value / lever if lever else 0.0
+            row[slot] += value / arm if arm else 0.0
         least = max(NEGLIGIBLE * max(map(abs, row.values()), default=0.0), 1e-14 / max(machine.model.reach, 1.0))
         found[k] = {slot: value for slot, value in row.items() if abs(value) > least}
     return found
@@ -67,10 +68,10 @@ def _peel(rows: dict[int, dict[int, float]]) -> None:
                     waiting.append(slot)
 
 
-def dependencies(machine: Machine, among: Array) -> list[Dependency]:
-    """Every dependency among the constraints marked, by Gaussian elimination."""
+def dependencies(machine: Machine, among: Array, still: Array | None = None) -> list[Dependency]:
+    """Every dependency among the constraints marked, by Gaussian elimination, with the ``still`` freedoms fixed."""
     chosen = sorted(among.nonzero()[0].tolist(), key=lambda k: rank(machine.model.rows[k]))
-    rows, found = _gradients(machine, chosen), []
+    rows, found = _gradients(machine, chosen, still), []
     _peel(rows)
     pivot_at: dict[int, int] = {}
     pivots: list[tuple[int, int, dict[int, float]]] = []  # each one's row, its slot, and what was taken from it
@@ -153,3 +154,8 @@ def review_sharing(machine: Machine, touching: Array) -> None:
         elif rank(last) == L.TWO_SIDED and len(involved) > 1:
             cause = "hold the same motion, so their forces are not unique, and are shared evenly here."
             warn(f"{parts_in(machine, found)} {cause} Remove one of them, or make one elastic.")
+        elif rank(last) == HELD:
+            loaded = [k for k in found.weights if rows[k].held and abs(force[k]) > 1e3 * machine.knobs[L.NIL_FORCE]]
+            if len({rows[k].part for k in loaded}) > 1:
+                cause = "are tied rigidly and held at both ends, so their forces are not unique."
+                warn(f"{parts_in(machine, found)} {cause} Take one out of hold, or make the tie elastic.")
