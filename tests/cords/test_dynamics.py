@@ -248,16 +248,18 @@ def test_an_overhead_crane_balances_its_energy():
     assert imbalance(result) < 1e-4
 
 
-def test_round_off_in_the_tangent_is_not_taken_for_a_mechanism():
+@pytest.mark.parametrize(("falls", "advantage"), [(1, 0.9 * 1.9), (2, 0.9 * 1.9**2)])
+def test_a_pull_on_two_elastic_tackles_with_losses_acts_at_once(falls, advantage):
     system = fs.System()
     load, runner, hand = (
         system.add(fs.PointMass(mass=mass, position=(0, y), free=("y",))) for mass, y in [(100, -8), (0, -5), (0, -3)]
     )
     system.add(fs.Cord([(0, 0), fs.Pulley(load, efficiency=0.9), runner], EA=1e6))
-    system.add(fs.Cord([(0, 0), fs.Pulley(runner, efficiency=0.9), fs.Pulley((0, 0), efficiency=0.9), hand], EA=1e6))
-    system.add(fs.Force(hand, force=(0, -400)))
+    start = [runner] if falls == 1 else [(0, 0), fs.Pulley(runner, efficiency=0.9)]
+    system.add(fs.Cord([*start, fs.Pulley((0, 0), efficiency=0.9), hand], EA=1e6))
+    system.add(fs.Force(hand, force=(0, -600)))
     result = fs.transient(system, duration=0.02, initial="built")
-    assert result.acceleration(load)[:, 1] == approx(4 * 0.9 * 1.9**2 - G, rel=1e-5)
+    assert result.acceleration(load)[:, 1] == approx(6 * advantage - G, rel=1e-5)
 
 
 def test_a_tackle_at_rest_on_the_limit_of_its_friction_does_not_chatter():

@@ -51,7 +51,9 @@ def _step(m: Machine, span: float, may_change: Array) -> None:
                 m.add_entries("lent", (loose, loose, m.whole_mass * (m.lever[loose] / span) ** 2))
                 m.assemble()
                 m.factor()
-            change = m.solve(m.f)
+            change, slack = m.solve(m.f), may_change & m.one_sided & ~m.closed()
+            if not iteration and slack.any() and m.length_of(change) > m.model.reach:
+                return Trial(0.0 * slack, 1.0 * slack, 0.0 * slack, 0.0, 0.0)  # It flies off, so slack is taken up.
             m.x[held] += change[held]
             move(gain := gain + change[free])
             noise = 1e-15 * (m.model.reach + m.length_of(m.x))
