@@ -141,6 +141,9 @@ class Reader:
             wanted = [(item, self.own_quantities(item)) for item in self._watched]
         else:
             wanted = [(item, list(quantities) or ["displacement"]) for item in self._watched]
+        if self.record is None and set(quantities) <= {"position", "displacement", "velocity", "acceleration"}:
+            # A pulley only repeats the point that it is on.
+            wanted = [(item, names) for item, names in wanted if not getattr(item, "implicit", False)] or wanted
         found = (item for item, names in wanted if any(both_sides(self.result, name, item) for name in names))
         if not (targets := list(islice(found, most))):
             raise self.lacks(" or ".join(quantities) or "displacement", "any of its parts")

@@ -154,3 +154,11 @@ def test_a_notebook_gets_well_formed_markup_with_names_as_text():
     pages = [ElementTree.fromstring(thing._repr_html_()) for thing in (system, *results)]
     assert all(page.find("svg") is not None and page.find(".//script") is None for page in pages)
     assert set(AWKWARD) <= {"".join(cell.itertext()) for cell in pages[0].iter("td")}
+
+
+def test_the_usual_history_leaves_out_pulleys():
+    system = fs.System()
+    a, b = (system.add(fs.PointMass(mass=m, position=(0, -3), free=("y",), name=n)) for m, n in [(1, "A"), (2, "B")])
+    system.add(fs.Cord([a, fs.Pulley((0, 0)), b]))
+    legend = fs.transient(system, duration=0.2).plot().get_legend()
+    assert [text.get_text() for text in legend.get_texts()] == ["A", "B"]
