@@ -286,8 +286,9 @@ def check(seed):
 
     other = Maker(seed, Frame(rng.uniform(0, 2 * math.pi), *10.0 ** rng.uniform(-3, 3, 3), order=seed + 1))
     _close(other.motion(other.run()), motion, size, 1e-4 if passes else 1e-6, "direction, units and order")
-    rest = plain.motion(plain.run(0.6, plain.run(0.4)))
-    _close(rest, motion[:, -rest.shape[1] :], size, 1e-2 if plain.slides else 1e-7, "continuation")
+    if result.time[-1] > 0.4 * DURATION:
+        rest = plain.motion(plain.run(0.6, plain.run(0.4)))
+        _close(rest, motion[:, -rest.shape[1] :], size, 1e-2 if plain.slides else 1e-7, "continuation")
     if not {"tackle", "block", "shaker"} & set(plain.kinds):
         _reciprocity(plain)
 

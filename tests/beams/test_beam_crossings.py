@@ -124,6 +124,8 @@ def test_a_mass_that_runs_off_a_free_end_ends_the_run():
         result = fs.transient(system, duration=3, step=1e-3)
     assert result.time[-1] == approx(1 / 0.7)
     assert (result.events[-1].kind, result.events[-1].part) == ("run_off", rider)
+    with pytest.raises(fs.ModelError, match=r"run_off, and can't go on"):
+        fs.transient(system, duration=1, initial=result)
 
 
 def test_rayleigh_damping_is_exact_in_the_first_mode():

@@ -82,7 +82,7 @@ class BeamPiece(fp.StraightPiece):
         """The number of the element that holds a place, then each of its ``slots``."""
         if place.is_constant:
             element = field.locate(place.constant, side)[0]
-            return [fp.ZERO + element, *map(fp.Channel.of, slots[element].tolist())]
+            return [fp.Channel(None, element), *[fp.Channel({slot: 1.0}) for slot in slots[element].tolist()]]
         numbers = fp.Curve(field.nodes[:-1], np.arange(len(slots), dtype=float)[:, None], np.zeros(0))
         picks = [np.broadcast_to(row[:, None], (*slots.shape, 1)) for row in np.eye(slots.shape[1])]
         tracks = [self.builder.track(field.nodes, slots, pick, place) for pick in picks]

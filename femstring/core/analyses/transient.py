@@ -56,6 +56,11 @@ def transient(
         checked("transient", "spectral_radius", to_number, spectral_radius, "", minimum=0, maximum=1),
     )
 
+    if isinstance(initial, Solved) and set(initial.system.parts) == set(getattr(system, "parts", ())):
+        for event in (event for event in initial.events if event.terminal):
+            cause = f"initial ended at t = {event.time:.6g} with its {event.kind}, and can't go on from there."
+            raise event.part.fault(f"{cause} Change the system, or start from an earlier time.", "initial")
+
     def solve(refinement: float, step: float | None) -> Solved:
         return _solve(system, plan, duration, step, initial, refinement)
 
