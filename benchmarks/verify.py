@@ -24,7 +24,9 @@ if __name__ == "__main__":
         lines.append((f"**{title}**", "", "", ""))
         for case, reference, error, limit in importlib.import_module(f"verification.{topic}").rows():
             failures += not error <= limit
-            lines.append((case, reference, short(error) + " **over**" * (not error <= limit), short(limit).replace(".0e", "e")))
+            lines.append(
+                (case, reference, short(error) + " **over**" * (not error <= limit), short(limit).replace(".0e", "e"))
+            )
             print(*lines[-1], sep=" | ", flush=True)
     rewrite("verification.md", "cases", table(("Case", "Compared with", "Error", "Limit"), lines))
     sys.exit(f"{failures} cases are over their limits." if failures else 0)
