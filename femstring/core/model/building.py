@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import math
 from collections.abc import Sequence
 from functools import partial
@@ -33,8 +34,15 @@ def build_parts(parts: Sequence[Part], gravity: tuple[float, float], setting: Se
         if claim.point.part is not None:
             builder.claimed[claim.point.part].append(claim)
             claims.extend(claim.point.part.forward(claim))
-    for part in parts:
-        builder.piece(part)
+    pauses = len(parts) > 200 and gc.isenabled()  # Searching so many new objects for garbage adds a sixth to the time.
+    try:
+        if pauses:
+            gc.disable()
+        for part in parts:
+            builder.piece(part)
+    finally:
+        if pauses:
+            gc.enable()
     for part in setting.hold:
         _hold(builder, part)
     places = [end for part in parts if isinstance(part, Member) for end in part.ends]
