@@ -156,3 +156,15 @@ def test_holding_both_ends_of_a_rigid_cord_is_doubted():
     system, hand, load, _ = tackle()
     with pytest.warns(fs.ModelWarning, match="held at both ends"):
         fs.static(system, hold=[hand, load])
+
+
+def test_a_lossy_sheave_on_a_spring_needs_a_sense_of_motion_too():
+    system = fs.System()
+    hand, axle, load = (
+        system.add(fs.PointMass(mass=mass, position=(0, y), free=("y",))) for mass, y in ((0, -2), (1, 0), (100, -3))
+    )
+    system.add(fs.Spring(axle, (0, 1), stiffness=1e5))
+    cord = system.add(fs.Cord([hand, fs.Pulley(axle, efficiency=0.9), load]))
+    with pytest.raises(fs.ModelError, match="moving"):
+        fs.static(system, hold=[hand])
+    assert fs.static(system, hold=[hand], moving={load: (0, 1)}).tension(cord) == approx([1090, 981])

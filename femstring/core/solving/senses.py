@@ -80,14 +80,16 @@ def require_senses(machine: Machine, fixed: Array) -> None:
     """Refuse an equilibrium in which friction shares a load with a cord or a hold, in a way that nothing decides.
 
     A held part's own friction changes no other force, so it is let be: it takes what it can, and the hold the rest.
-    A friction that has slid only because a member bent is no better decided, so for those the members count as stiff.
+    A friction that has slid only because a member or a spring gave is no better decided, so those count as stiff.
     """
     m, rows = machine, machine.model.rows
     if not (unsure := m.rubbing & ~fixed & (abs(m.x[m.rows.limit]) > 1e3 * m.knobs[L.NIL_FORCE])).any():
         return
     among = unsure | (m.closed() & ~m.rubbing)
     slid = unsure & (abs(m.x[m.rows.force]) >= (1 - 1e-6) * abs(m.x[m.rows.limit]))
-    bent = dependencies(m, among, m.on_members) if slid.any() and m.on_members.any() else []
+    elastic = m.on_members.copy()
+    elastic[m.gradients(slot for _, slot in m.model.springs).nonzero()[1]] = True
+    bent = dependencies(m, among, elastic) if slid.any() and elastic.any() else []
     for found in dependencies(m, among) + [found for found in bent if slid[list(found.weights)].any()]:
         rubbing = [rows[k].part for k in found.weights if m.rubbing[k]]
         is_shared = len({rows[k].part for k in found.weights}) > 1 or not any(rows[k].held for k in found.weights)
