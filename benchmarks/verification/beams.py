@@ -1,13 +1,9 @@
 """Loads on beams, with the default mesh and step."""
 
 import math
-import sys
 from pathlib import Path
 
 import numpy as np
-
-sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
-
 from reference_values import CASES
 
 import femstring as fs

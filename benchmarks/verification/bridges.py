@@ -1,10 +1,5 @@
 """Vehicles and trains on bridges."""
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
-
 import bridge_cases as cases
 
 

@@ -1,10 +1,5 @@
 """The geometrically exact cable. Errors are relative unless the case says otherwise."""
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
-
 import cable_cases as cases
 from reference_values import CASES
 

@@ -1,18 +1,13 @@
 """Natural modes and harmonic response."""
 
 import math
-import sys
-from pathlib import Path
 
+import modal_cases as cases
 import numpy as np
+from reference_values import CASES
 from scipy import special
 
 import femstring as fs
-
-sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
-
-import modal_cases as cases
-from reference_values import CASES
 
 
 def worst(values, reference):

@@ -1,10 +1,6 @@
 """Masses on taut and hanging strings, and the error estimate behind ``tolerance``."""
 
-import sys
 from functools import partial
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 
 from paper import systems
 from paper.problems import verdict

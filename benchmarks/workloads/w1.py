@@ -4,6 +4,7 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
+from opensees_span import build_span, choose_newmark
 from timing import best_time
 
 import femstring as fs
@@ -115,21 +116,9 @@ def opensees(elements, steps):
     """Elastic beams with consistent mass, factored once. Each node's load is a short path in time."""
     import openseespy.opensees as ops
 
-    ops.wipe()
-    ops.model("basic", "-ndm", 2, "-ndf", 3)
-    ops.geomTransf("Linear", 1)
-    for i in range(elements + 1):
-        ops.node(i, i * SPAN / elements, 0.0)
-        ops.fix(i, 1, int(i in (0, elements)), 0)
-        if i:
-            ops.element("elasticBeamColumn", i, i - 1, i, 1.0, EI, 1.0, 1, "-mass", MASS, "-cMass")
+    build_span(ops, SPAN, EI, MASS, elements)
     ops.timeSeries("Constant", 1)
-    ops.constraints("Plain")
-    ops.numberer("Plain")
-    ops.system("BandSPD")
-    ops.algorithm("Linear", "-factorOnce")
-    ops.integrator("Newmark", 0.5, 0.25)
-    ops.analysis("Transient")
+    choose_newmark(ops)
     peak = 0.0
     for i in range(elements + 1):
         crossing = np.linspace(max(i - 1, 0), min(i + 1, elements), 17) * DURATION / elements

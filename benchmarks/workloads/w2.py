@@ -1,6 +1,7 @@
 """W2: a sprung mass crosses a simple span. 50 elements, 2,000 steps; the error is that of the peak midspan sag."""
 
 import numpy as np
+from opensees_span import build_span, choose_newmark
 from timing import best_time
 
 SPAN, EI, DENSITY, MASS, SPRING, SPEED, G = 25.0, 8.323e9, 2303.0, 5750.0, 1.595e6, 100 / 3.6, 9.81
@@ -89,21 +90,9 @@ def openseespy():
     """The beam is factored once. It has no moving contact, so the vehicle is stepped beside it, explicitly."""
     import openseespy.opensees as ops
 
-    ops.wipe()
-    ops.model("basic", "-ndm", 2, "-ndf", 3)
-    ops.geomTransf("Linear", 1)
-    for node in range(ELEMENTS + 1):
-        ops.node(node, node * LENGTH, 0)
-        ops.fix(node, 1, int(node in (0, ELEMENTS)), 0)
-    for i in range(ELEMENTS):
-        ops.element("elasticBeamColumn", i, i, i + 1, 1.0, EI, 1.0, 1, "-mass", DENSITY, "-cMass")
+    build_span(ops, SPAN, EI, DENSITY, ELEMENTS)
     ops.timeSeries("Constant", 1)
-    ops.constraints("Plain")
-    ops.numberer("Plain")
-    ops.system("BandSPD")
-    ops.algorithm("Linear", "-factorOnce")
-    ops.integrator("Newmark", 0.5, 0.25)
-    ops.analysis("Transient")
+    choose_newmark(ops)
     body = speed = under = before = sag = 0.0
     for step in range(1, STEPS + 1):
         element, shapes = hermite(step)

@@ -7,6 +7,7 @@ import os
 import tempfile
 
 import numpy as np
+from opensees_span import build_span, choose_newmark
 from timing import best_time
 
 SPAN, DENSITY, HERTZ, DAMPING, AXLES, SPACING, LOAD = 20.0, 20e3, 4.0, 0.01, 50, 18.0, 170e3
@@ -57,14 +58,7 @@ def openseespy(speeds, elements=8, step=1e-3):
     h, low, high, peaks = SPAN / elements, 2 * np.pi * HERTZ, 18 * np.pi * HERTZ, []
     places = np.arange(0, RUN + h, 0.05)
     for speed in speeds:
-        ops.wipe()
-        ops.model("basic", "-ndm", 2, "-ndf", 3)
-        ops.geomTransf("Linear", 1)
-        for node in range(elements + 1):
-            ops.node(node, node * h, 0)
-            ops.fix(node, 1, int(node in (0, elements)), 0)
-        for i in range(elements):
-            ops.element("elasticBeamColumn", i, i, i + 1, 1.0, EI, 1.0, 1, "-mass", DENSITY, "-cMass")
+        build_span(ops, SPAN, EI, DENSITY, elements)
         ops.rayleigh(2 * DAMPING * low * high / (low + high), 0, 2 * DAMPING / (low + high), 0)
         for node in range(elements + 1):
             last = places - node * h + h
@@ -74,12 +68,7 @@ def openseespy(speeds, elements=8, step=1e-3):
                 ops.timeSeries("Path", 2 * node + axis, "-dt", 0.05 / speed, "-values", *(shape * near).tolist())
                 ops.pattern("Plain", 2 * node + axis, 2 * node + axis)
                 ops.load(node, 0.0, -LOAD * (1 - axis), -LOAD * axis)
-        ops.constraints("Plain")
-        ops.numberer("Plain")
-        ops.system("BandSPD")
-        ops.algorithm("Linear", "-factorOnce")
-        ops.integrator("Newmark", 0.5, 0.25)
-        ops.analysis("Transient")
+        choose_newmark(ops)
         with tempfile.TemporaryDirectory() as folder:
             path = os.path.join(folder, "peaks")
             ops.recorder("EnvelopeNode", "-file", path, "-node", elements // 2, "-dof", 2, "accel")
