@@ -26,27 +26,31 @@ def mass_behind(builder: Builder, member: Member, claim: Claim) -> float:
     return float(sum(one.detail for one in builder.claims(member) if one.by is claim.by and one.role == "mass"))
 
 
+def _claims_at(builder: Builder, member: Member, place: float) -> list[Claim]:
+    return [
+        claim
+        for claim in builder.claims(member)
+        if isinstance(claim.point.where, float) and math.isclose(claim.point.where, place, rel_tol=1e-12)
+    ]
+
+
 def support_at(builder: Builder, member: Member, place: float) -> str | None:
     """ "rigid" if a support holds the member there, "elastic" if it rests on the ground or a member, else None."""
     found = None
-    for claim in builder.claims(member):
-        if isinstance(claim.point.where, float) and math.isclose(claim.point.where, place, rel_tol=1e-12):
-            if claim.role == "support":
-                return "rigid"
-            others = [other.point for other in claim.by.claims() if other.point != claim.point]
-            if claim.role == "link" and any(point.part is None or point.part.structural for point in others):
-                found = "elastic"
+    for claim in _claims_at(builder, member, place):
+        if claim.role == "support":
+            return "rigid"
+        others = [other.point for other in claim.by.claims() if other.point != claim.point]
+        if claim.role == "link" and any(point.part is None or point.part.structural for point in others):
+            found = "elastic"
     return found
 
 
 def _holds_across(builder: Builder, member: Member, place: float) -> bool:
     """Whether a support keeps the member from deflecting there, so that a load comes on to it without a jump."""
     return any(
-        claim.role == "support"
-        and isinstance(claim.point.where, float)
-        and math.isclose(claim.point.where, place, rel_tol=1e-12)
-        and all(abs(np.dot(way, member.normal)) < 1e-9 for way in claim.detail or ())
-        for claim in builder.claims(member)
+        claim.role == "support" and all(abs(np.dot(way, member.normal)) < 1e-9 for way in claim.detail or ())
+        for claim in _claims_at(builder, member, place)
     )
 
 

@@ -128,9 +128,7 @@ class StraightPiece(Piece):
                 new.fit(values, lambda s, before=before, were=were: before.values(were, s))  # type: ignore[misc]
 
     def review(self, peak: Floats) -> None:
-        at_nodes = abs((self.across.shapes[:, :, 0] * peak[self.across.slots]).sum(axis=1))
-        last = abs(self.across.shapes[-1].sum(axis=1) @ peak[self.across.slots[-1]])
-        share = (at_nodes.max(initial=last) - at_nodes.min(initial=last)) / self.member.extent
+        share = float(np.ptp(abs(self.across.values(peak, self.across.nodes)))) / self.member.extent
         if share > self.small:
             remedy = "Check its stiffness and loads, or use a Cable, which may deflect by any amount."
             warn(f"{self.member}: it deflects by {share:.2g} of its length, too large for a linear member. {remedy}")
