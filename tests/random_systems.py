@@ -53,6 +53,7 @@ class Maker:
         self.machines = np.random.default_rng([self.seed, 2])
         self.nonlinear = bool(self.machines.random() < 0.4)
         self.member, self.span, self.spots, self.travels = None, self.pick(1.5, 2.5), [], []
+        self.contacts = []  # each one's travel, and how far it is ahead of that
         self.choose([self.simple_span, self.cantilever, self.two_spans, self.portal, self.string, self.cable])()
         extras = [self.sprung_body, self.body_on_two_springs, self.attached_mass, self.damper, self.pendulum]
         extras += [self.tackle, self.block, self.shaker, self.moving_force, self.moving_mass, self.vehicle]
@@ -259,6 +260,7 @@ class Maker:
         start = (0.55 - 0.12 * number + self.pick(0, 0.03)) * self.span * f.m
         speed = (0.45 - 0.06 * number) * self.span * f.m / f.s
         self.travels.append(fs.Travel(start=start, speed=speed, acceleration=self.pick(-0.1, 0.1, f.m / f.s**2)))
+        self.contacts.append((self.travels[-1], 0.0))
         return self.travels[-1]
 
     def moving_force(self):
@@ -270,6 +272,7 @@ class Maker:
         options = {"half_spacing": 0.03 * f.m * grips, "inertia": 1e-4 * f.kg * f.m**2 * grips}
         rider = self.make.MovingMass(self.member, mass=self.pick(0.1, 0.3, f.kg), travel=self.travel(), **options)
         self.probes.append(self.add(rider))
+        self.contacts += [(rider.travel, side * rider.half_spacing) for side in (-1, 1)]
 
     def vehicle(self):
         f, travel = self.f, self.travel()
@@ -291,7 +294,8 @@ class Maker:
 
     def passing(self, time):
         """Which times are within such a passage, where a span shrinks to nothing."""
-        gaps = [abs(travel(time) - spot) for travel in self.travels * self.slides for spot in self.spots]
+        places = [travel(time) + offset for travel, offset in self.contacts * self.slides]
+        gaps = [abs(place - spot) for place in places for spot in self.spots]
         return np.min([*gaps, np.ones(len(time))], axis=0) < 0.05
 
     def imbalance(self, result):

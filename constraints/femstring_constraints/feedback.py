@@ -114,70 +114,7 @@ class Feedback(fp.Part):
             if channel.is_constant:
                 raise self.fault(f"{port.point} is not free in the direction {port.direction}. Add that to its free.")
 
-        sizes = self._sizes_of_states(builder)
-        states = [builder.freedom("state") * size + first for size, first in zip(sizes, self.states, strict=True)]
-        resisting = fp.user_law(builder, self._force(sizes), [fp.TIME, *measured, *states, *driven])
-        return self._reports(builder, states, [-force for force in resisting[len(resisting) - len(driven) :]])
-
-    def _force(self, sizes: list[float]) -> Callable[[fp.Floats, fp.Floats, fp.Floats, fp.Floats], None]:
-        """On time, the inputs, the states and the outputs. A state has no mass: it is damped toward its rate."""
-        law = self.law
-        inputs = slice(1, 1 + len(self.inputs))
-        states = slice(inputs.stop, inputs.stop + len(sizes))
-        outputs = slice(states.stop, None)
-
-        def force(x: fp.Floats, v: fp.Floats, r: fp.Floats, e: fp.Floats) -> None:
-            forces, rates = self._answer(x[0], lambda: law(x[0], x[inputs].copy(), v[inputs].copy(), x[states].copy()))
-            r[states] = (v[states] - rates) / np.square(sizes)
-            r[outputs] = -forces
-            e[3] -= r @ v
-
-        return force
-
-    def _answer(self, time: float, call: Callable[[], object]) -> tuple[fp.Array, fp.Array]:
-        answer = outcome(self, "law", time, call)
-        if not isinstance(answer, tuple | list) or len(answer) != 2:
-            cause = f"{when(time)} its law returned {answer!r:.40}."
-            raise self.fault(f"{cause} Return (forces, rates), as in [force], [] if it has no states.", "law")
-        forces = values_of(self, "law", time, answer[0], len(self.outputs), "forces")
-        return forces, values_of(self, "law", time, answer[1], len(self.states), "rates")
-
-    def _sizes_of_states(self, builder: fp.Builder) -> list[float]:
-        """About how large each grows with a unit of motion, since the solver judges every freedom as a length."""
-        count = len(self.inputs)
-
-        def rates(values: fp.Floats) -> fp.Floats:
-            x, v, z = np.split(values.copy(), [count, 2 * count])
-            return self._answer(builder.time, lambda: self.law(builder.time, x, v, z))[1].astype(float)
-
-        start = np.concatenate([np.zeros(2 * count), self.states])
-        first = rates(start)
-        if not self.states:
-            return []
-        slopes = np.array([rates(start + change) - first for change in PROBE * np.eye(len(start))]).T / PROBE
-        by_motion, by_states = np.split(slopes, [2 * count], axis=1)
-        fastest = abs(np.linalg.eigvals(by_states)).max()
-        if fastest and builder.moving:
-            builder.pace(max(ANGLE_OF_STATES / fastest, (builder.until - builder.time) / MOST_STEPS))
-
-        own = np.maximum(abs(by_states.diagonal()), max(fastest, 1.0) * (by_states.diagonal() == 0)).clip(min=1.0)
-        others = abs(by_states) * (1 - np.eye(len(first)))
-        driving = abs(first) + abs(by_motion).sum(axis=1)
-        sizes = np.zeros(len(first))
-        for _ in first:  # One state may drive the next.
-            sizes = np.maximum(abs(np.array(self.states)), (driving + others @ sizes) / own)
-        return [size or 1.0 for size in sizes.tolist()]
-
-    def _reports(self, builder: fp.Builder, states: list[fp.Channel], forces: list[fp.Channel]) -> fp.Piece:
-        total = fp.Vector.zero(builder.dimensions)
-        torque = fp.Vector.zero(len(fp.turning_axes(builder.dimensions)))
-        for port, force in zip(self.outputs, forces, strict=True):
-            if isinstance(port.direction, str):
-                torque += [force]
-            else:
-                total += [force * share for share in fp.normalised(port.direction)]
-        readings = {"force": fp.Reading.vector(*total), "torque": fp.Reading.angular(torque)}
-        return fp.Reports(**readings, **({"states": fp.Reading.vector(*states)} if states else {}))
+        return Loop(builder, self, measured, driven)
 
     def sketch(self) -> Iterable[fp.Glyph]:
         return [
@@ -187,3 +124,116 @@ class Feedback(fp.Part):
 
     def __str__(self) -> str:
         return self._title() if self.name else f"Feedback({getattr(self.law, '__name__', 'law')})"
+
+
+def _answer(
+    feedback: Feedback, law: Law, time: float, x: fp.Floats, v: fp.Floats, z: fp.Floats
+) -> tuple[fp.Array, fp.Array]:
+    """The forces and the rates, checked. ``law`` is its own, or a copy of that which takes symbols."""
+    answer = outcome(feedback, "law", time, lambda: law(time, x.copy(), v.copy(), z.copy()))
+    if not isinstance(answer, tuple | list) or len(answer) != 2:
+        cause = f"{when(time)} its law returned {answer!r:.40}."
+        raise feedback.fault(f"{cause} Return (forces, rates), as in [force], [] if it has no states.", "law")
+    forces = values_of(feedback, "law", time, answer[0], len(feedback.outputs), "forces")
+    return forces, values_of(feedback, "law", time, answer[1], len(feedback.states), "rates")
+
+
+class Scales(NamedTuple):
+    """The solver takes every freedom for a length, and its equation for a force. These make that so in any units."""
+
+    sizes: list[float]  # about how large each state grows with a unit of motion
+    damping: float  # about the force that the loop exerts for a unit of speed
+
+
+class Loop(fp.Piece):
+    """Each state is a freedom with no mass, which is damped toward its rate."""
+
+    scales: Scales  # They wait for the size of the whole system.
+
+    def __init__(
+        self, builder: fp.Builder, feedback: Feedback, measured: list[fp.Channel], driven: list[fp.Channel]
+    ) -> None:
+        self.builder = builder
+        self.feedback = feedback
+        self.freedoms = [builder.freedom("state") for _ in feedback.states]
+        self.states: list[fp.Channel] = []
+        self.forces: list[fp.Channel] = []
+        builder.afterwards(lambda: self._add_law(measured, driven))
+
+    def _add_law(self, measured: list[fp.Channel], driven: list[fp.Channel]) -> None:
+        feedback = self.feedback
+        law = feedback.law
+        scales = self._scales()
+        previous = self.builder.setting.previous
+        if previous and previous.is_running and isinstance(old := previous.model.pieces.get(feedback), Loop):
+            scales = old.scales  # So the steps go on as if they had never stopped.
+        self.layout = self.scales = scales
+        listed = zip(self.freedoms, scales.sizes, feedback.states, strict=True)
+        self.states = [freedom * size + first for freedom, size, first in listed]
+        inputs = slice(1, 1 + len(measured))
+        states = slice(inputs.stop, inputs.stop + len(self.states))
+        outputs = slice(states.stop, None)
+
+        def force(x: fp.Floats, v: fp.Floats, r: fp.Floats, e: fp.Floats) -> None:
+            forces, rates = _answer(feedback, law, x[0], x[inputs], v[inputs], x[states])
+            r[states] = (v[states] - rates) * (scales.damping / np.square(scales.sizes))
+            r[outputs] = -forces
+            e[3] -= r @ v
+
+        resisting = fp.user_law(self.builder, force, [fp.TIME, *measured, *self.states, *driven])
+        self.forces = [-one for one in resisting[outputs]]
+
+    def _scales(self) -> Scales:
+        """From the law's sensitivities at the start, for a motion as quick as its states are."""
+        builder = self.builder
+        feedback = self.feedback
+        count = len(feedback.inputs)
+        first_states = np.array(feedback.states)
+
+        def answer(values: fp.Floats) -> fp.Floats:
+            x, v, z = np.split(values, [count, 2 * count])
+            return np.concatenate(_answer(feedback, feedback.law, builder.time, x, v, z)).astype(float)
+
+        start = np.concatenate([np.zeros(2 * count), first_states])
+        first = answer(start)
+        if not feedback.states:
+            return Scales([], 1.0)
+        slopes = np.array([answer(start + change) - first for change in PROBE * np.eye(len(start))]).T / PROBE
+        by_place, by_speed, by_states = np.split(slopes, [count, 2 * count], axis=1)
+        of_forces = slice(len(feedback.outputs))
+        of_rates = slice(of_forces.stop, None)
+
+        duration = builder.until - builder.time
+        fastest = float(abs(np.linalg.eigvals(by_states[of_rates])).max())
+        if fastest and duration:
+            builder.pace(max(ANGLE_OF_STATES / fastest, duration / MOST_STEPS))
+        omega = max(fastest, 1 / duration if duration else 0.0) or 1.0
+        by_motion = abs(by_place).sum(axis=1) + omega * abs(by_speed).sum(axis=1)
+
+        driving = by_motion[of_rates] + abs(first[of_rates]) / builder.reach
+        others = abs(by_states[of_rates]) * (1 - np.eye(len(first_states)))
+        sizes = np.zeros(len(first_states))
+        for _ in first_states:  # One state may drive the next.
+            sizes = np.maximum(abs(first_states) / builder.reach, (driving + others @ sizes) / omega)
+        stiffness = (by_motion[of_forces] + abs(by_states[of_forces]) @ sizes).max(initial=0.0)
+        return Scales([size or 1.0 for size in sizes.tolist()], float(stiffness / omega) or 1.0)
+
+    def resume(self, start: fp.Start, old: Loop, state: fp.Snapshot) -> None:
+        for now, before in zip(self.states, old.states, strict=True):
+            ((slot, size),) = now.terms.items()
+            start.x[slot] = (state.value(before) - now.constant) / size
+            start.v[slot] = state.value(before, 1) / size
+
+    def reading(self, quantity: str, where: object, side: str | None) -> fp.Reading | None:
+        dimensions = self.builder.dimensions
+        total = fp.Vector.zero(dimensions)
+        torque = fp.Vector.zero(len(fp.turning_axes(dimensions)))
+        for port, force in zip(self.feedback.outputs, self.forces, strict=True):
+            if isinstance(port.direction, str):
+                torque += [force]
+            else:
+                total += [force * share for share in fp.normalised(port.direction)]
+        readings = {"force": fp.Reading.vector(*total), "torque": fp.Reading.angular(torque)}
+        if self.states:
+            readings["states"] = fp.Reading.vector(*self.states)
+        return readings.get(quantity) if where is None else None

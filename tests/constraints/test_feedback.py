@@ -193,3 +193,14 @@ def test_the_linearised_matrices_hold_its_gains():
     system.add(fs.Feedback(lambda t, x, v, z: ([-8 * x[0] - 3 * v[0]], []), inputs=ends, outputs=ends))
     found = fs.modes(system, count=1).matrices
     assert [matrix[0, 0] for matrix in (found.mass, found.damping, found.stiffness)] == pytest.approx([2, 3, 8])
+
+
+def test_a_state_goes_on_unbroken_when_its_gain_has_changed():
+    """z' = (1 + t) x for a body that moves at unit speed."""
+    system = fs.System(gravity=0)
+    body = system.add(fs.PointMass(mass=1, position=(0, 0), free=("x",)))
+    watching = fs.Feedback(lambda t, x, v, z: ([], [(1 + t) * x[0]]), inputs=[(body, (1, 0))], outputs=[], states=[2])
+    system.add(watching)
+    first = fs.transient(system, duration=1, step=1e-3, initial=fs.Initial(velocity={body: (1, 0)}))
+    second = fs.transient(system, duration=2, step=1e-3, initial=first)
+    assert second.states(watching)[:, 0] == approx(2 + second.time**2 / 2 + second.time**3 / 3, abs=1e-5)

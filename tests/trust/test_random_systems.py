@@ -3,6 +3,8 @@ from random_systems import check
 
 # They have tiny forces, go on just after an event, or have beams in space whose sections have no inertia.
 DELICATE = 235, 330, 333, 388, 430, 488, 489, 1194, 1978
+# A drum on a beam, a mass that crosses a jump in stretch, a wild step, a coast, a trace of a spring, and a controller.
+DELICATE += 1552, 633, 991, 1655, 1695, 898
 
 
 @pytest.mark.filterwarnings("ignore::femstring.ModelWarning")

@@ -15,6 +15,7 @@ import numpy as np
 from femstring import plugin as fp
 from femstring_constraints.cords.kernels import greatest, reciprocal, scaled
 from femstring_constraints.cords.runs import StraightRun
+from femstring_constraints.cords.spinning import rigid
 from femstring_constraints.cords.tangents import Circle, common_tangent, outward
 
 LEAST_SQUARE = 1e-150  # It keeps the direction of a run of no length finite.
@@ -44,7 +45,7 @@ class Rim(NamedTuple):
     def direction(self, builder: fp.Builder, built: fp.Coordinates) -> fp.Vector:
         """Where a direction that is fixed in its block points now."""
         assert self.block is not None
-        return self.block.direction(builder, built)
+        return rigid(builder, self.block).direction(builder, built)
 
 
 @fp.shape

@@ -57,7 +57,7 @@ class Discretisation:
         anchoring = Anchoring(builder, beam, self.damping.by_mass, fields, self._add_mass_and_weight(fields))
         if self._sags():
             builder.releases_weight()
-        if any(plane.GA for plane in self.rigidities) and builder.moving:
+        if builder.moving:
             self._follow_riders_over_kinks()
 
         properties = Properties(
@@ -154,6 +154,9 @@ class Discretisation:
             middles = (stations[1:] + stations[:-1]) / 2
             free = [strain_at(self.imposed, s) for s in middles.tolist()] if self.imposed else None
             along, forces = fp.rigid_axis(builder, stations, strains=free)
+            if len(stations) > 2:  # Only the axis holds those within, so a trace of a spring must not set their scale.
+                bending = fp.evaluate(self.beam, "EI", stations[1:-1]) / self.beam.extent**3
+                builder.typical_stiffness(along.slots[1:, 0], bending)
             return along, np.array([[builder.slot(force)] for force in forces])
         along = fp.Field.lagrange(builder, self.mesh.nodes, "along", 2, in_order=False)
         _, weights = along.quadrature(STRAIN_POINTS)
@@ -263,18 +266,23 @@ class Discretisation:
         return bool(self.beam.foundation) or any(claim.role in ("support", "link") for claim in self.builder.claims())
 
     def _follow_riders_over_kinks(self) -> None:
-        """A beam that shears kinks at each force. A mass feels a jolt at a fixed kink, and carries its own along.
+        """Where a force acts, a beam that shears kinks, and the stretch of a nonlinear one jumps. Either jolts a mass.
 
-        That one is rounded within an element, so the finer the mesh, the more steps the mass needs to cross each.
+        A mass also carries a kink of its own along. That one is rounded within an element, so the finer the mesh, the
+        more steps the mass needs to cross each.
         """
         builder = self.builder
+        shears = any(plane.GA for plane in self.rigidities)
+        if not (shears or (self.beam.nonlinear and self.beam.EA)):
+            return
         kinks = self.mesh.nodes[:-1][self.mesh.kinks].tolist()
         for claim, travel in fp.travelling(builder.claims()):
             speed = max(map(abs, travel.curve.derivative().extent(builder.time, builder.until)))
             if not speed or claim.role == "load":
                 continue
-            step = self.beam.extent / len(self.mesh.kinks) ** 1.5 / speed
-            builder.pace(step / 2, coarse=2 * step, why="its travel over a beam that shears", part=claim.by)
+            if shears:
+                step = self.beam.extent / len(self.mesh.kinks) ** 1.5 / speed
+                builder.pace(step / 2, coarse=2 * step, why="its travel over a beam that shears", part=claim.by)
             for s in kinks:
                 for time in travel.curve.crossings(s, builder.time, builder.until):
                     builder.schedule(time, part=claim.by, restart=True)

@@ -133,18 +133,31 @@ def _margin(equations: Equations, k: int) -> float:
     return 1.0
 
 
-@hot
-def measure_margins(equations: Equations) -> bool:
-    """Fill in how far each constraint and each state event is from being due. Returns whether any is."""
+@inner
+def is_active_set_due(equations: Equations) -> bool:
+    """Fill in how far each constraint is from a change of its status. Returns whether any is past that."""
+    is_due = False
+    for k in range(len(equations.constraints.gap)):
+        equations.events.margin[k] = _margin(equations, k)
+        is_due |= equations.events.margin[k] < 0.0
+    return is_due
+
+
+@inner
+def is_state_event_due(equations: Equations) -> bool:
+    """The same for the state events, whose margins follow those of the constraints."""
     events = equations.events
     state = equations.state
     count = len(equations.constraints.gap)
     is_due = False
-    for k in range(count):
-        events.margin[k] = _margin(equations, k)
-        is_due |= events.margin[k] < 0.0
     for k in range(len(events.slot)):
         value = state.v[events.slot[k]] if events.on_rate[k] else state.x[events.slot[k]]
         events.margin[count + k] = events.sign[k] * value
         is_due |= events.margin[count + k] < 0.0
     return is_due
+
+
+@hot
+def measure_margins(equations: Equations) -> None:
+    is_active_set_due(equations)
+    is_state_event_due(equations)

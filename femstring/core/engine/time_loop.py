@@ -3,7 +3,7 @@
 from femstring.core import thresholds
 from femstring.core.engine.assembly import REPORTS_ONLY, assemble, update_channels
 from femstring.core.engine.channels import OBSERVED, PackedOperation
-from femstring.core.engine.constraints import measure_margins
+from femstring.core.engine.constraints import is_active_set_due, is_state_event_due
 from femstring.core.engine.equations import POSITION, Equations
 from femstring.core.engine.extremes import keep_extremes
 from femstring.core.engine.generalized_alpha import Coefficients, predict, set_weights
@@ -138,10 +138,12 @@ def march(
             return DIVERGED, step
         if stages.controls_error and is_too_long(equations, stepping.error_control, h, step):
             return TOO_LONG, step
-        if stages.can_be_undone and measure_margins(equations):  # Past an event, the energy is of the wrong active set.
+        if stages.can_be_undone and is_active_set_due(equations):  # The energy is then of the wrong active set.
             return EVENT, step
         if stages.watches_energy and _has_gained_energy(equations, stepping.watch, newton):
             return GAINED_ENERGY, step
+        if stages.can_be_undone and is_state_event_due(equations):  # A step that has gone wild would seem to pass one.
+            return EVENT, step
         if is_kept:
             keep_sample(equations, output)
         is_easy = stages.controls_error and stepping.error_control.verdicts.easy_steps >= thresholds.EASY_STEPS

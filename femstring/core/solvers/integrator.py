@@ -187,17 +187,16 @@ class Integrator:
         assembler.equations.previous.buffer[:] = assembler.state.buffer
         energies.work += h * energies.input_power
         energies.dissipated += h * energies.dissipated_power
-        assembler.x[assembler.freedoms] += h**2 / 2 * assembler.a[assembler.freedoms]
         self.coast(time)
         assembler.energy()
         return Outcome.EVENT if (assembler.margins() < 0).any() else Outcome.DONE
 
     def coast(self, time: float) -> None:
-        """Go on to ``time`` at the present rates, leaving the forces and the energy account as they are."""
+        """Go on to ``time`` at the present accelerations, leaving the forces and the energy account as they are."""
         assembler = self.assembler
         freedoms = assembler.freedoms
         h = time - assembler.time
-        assembler.x[freedoms] += h * assembler.v[freedoms]
+        assembler.x[freedoms] += h * (assembler.v[freedoms] + h / 2 * assembler.a[freedoms])
         assembler.v[freedoms] += h * assembler.a[freedoms]
         assembler.x[TIME_SLOT] = time
         assembler.update_channels()
