@@ -77,13 +77,26 @@ UNEQUAL_IN_MODES = 1e8  # times the softest: stiffer elements don't raise the fl
 BEYOND_EIGENVALUES = 1e6  # times the greatest stiffness over the least mass. Levers may raise one, but not so far.
 CONDENSED_IN_COUNT = 1e8  # times σM: a stiffness whose round-off moves an eigenvalue by under 10⁻⁶, and mostly far less
 CONDENSED_IN_ROUGH_COUNT = 1e11  # The same for 10⁻³, which is nothing beside the factor of two that it has to spare.
+LEAST_ROUGH_SHIFT = 1e-13  # of the highest eigenvalue: the least at which that rough count still condenses a member
+OFF_EIGENVALUE = 1e-9  # of a shift that hits an eigenvalue: it is moved by this, which is well above round-off
+
+# Large frames. See `linalg.condensed`.
+
 LARGE_FRAME = 6000  # unknowns that have no narrow band. The mixed form of more takes seconds to factor.
 LEAST_CONDENSED_PIVOT = 1e-13  # of its diagonal. The sign of a smaller one is round-off.
 REFINEMENT_OF_REGULAR = 1e-4  # of a solution. If refining changes it by more, the matrix may be singular.
 LEAST_CONDENSED_WEIGHT = 1e-5  # of a compliance. With less, stiffnesses are too unequal to be summed.
 MOST_CONDENSED_ELEMENTS = 100  # to a member. Their fourth power leaves half the digits, which one more pass restores.
-LEAST_ROUGH_SHIFT = 1e-13  # of the highest eigenvalue: the least at which that rough count still condenses a member
-OFF_EIGENVALUE = 1e-9  # of a shift that hits an eigenvalue: it is moved by this, which is well above round-off
+SKEW_OF_SYMMETRIC = 1e-14  # of the diagonal: what summing the two triangles in different orders leaves
+MOST_TIED_ENTRIES = 3e7  # in the dense blocks of the rigid constraints: a quarter of a gigabyte, and a few seconds
+CLEARLY_INDEPENDENT = 1e-4  # of a constraint's gradient: a pivot that costs at most four digits
+CANCELLED_IN_TIES = 1e-14  # of its terms: the round-off of a rotation times its inverse, which would only cause fill
+WIDEST_SUPERNODE = 32  # columns. So many, of a thousand rows, still fit in the second cache.
+ZEROS_IN_SUPERNODE = 2  # for each row. They cost less than to gather and scatter that row once more.
+UNCUT = 3000  # unknowns. In a smaller piece, minimum degree does as well as further cuts.
+LOPSIDED = 0.02  # of the square of the whole: the least product of two sides, so that cuts don't peel off slivers
+DEAR_FACTORS = 2e8  # operations. The loop's own LU then takes longer than to condense and factor all afresh.
+MANY_CONSTRAINTS = 500  # With more, it pays to find those that are independent joint by joint, with arrays.
 
 # Finding eigenvalues. See `linalg.eigen`.
 

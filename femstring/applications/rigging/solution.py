@@ -22,12 +22,12 @@ from femstring.applications.rigging.rig import Rig, axle
 from femstring.applications.rigging.statements import Statement
 from femstring.applications.rigging.velocities import work_velocities
 from femstring.core.analyses.given import Angles
+from femstring.core.collector import collecting_seldom
 from femstring.core.description.arguments import checked, to_flag
 from femstring.core.description.parts import Part
 from femstring.core.description.points import PointLike, to_point
 from femstring.core.description.system import System, all_parts
 from femstring.core.errors import ModelError, listing
-from femstring.core.model.building import collector_paused
 from femstring.files.atomic import write_text
 from femstring.files.reading import to_path
 from femstring.pictures.axes import GivenAxes
@@ -59,7 +59,7 @@ def cord_solution(
     _refuse_members(system)
     is_release = velocity is None and angular_velocity is None
     algebra_for = _symbols if symbolic else Numbers
-    with collector_paused(len(system.parts)):
+    with collecting_seldom(len(system.parts)):
         rig = Rig(system, "cord_solution")
         _refuse_what_has_no_closed_form(rig, is_release=is_release)
         if is_release:

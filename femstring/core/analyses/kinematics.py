@@ -13,6 +13,7 @@ import numpy as np
 from femstring.core.analyses.given import ANGULAR, LINEAR, Angles, Given, Vectors, read_given
 from femstring.core.analyses.linkage import Linkage, Tie
 from femstring.core.arrays import Floats
+from femstring.core.collector import collecting_seldom
 from femstring.core.description.arguments import checked, to_number
 from femstring.core.description.parts import Part
 from femstring.core.description.points import Point
@@ -20,7 +21,6 @@ from femstring.core.description.space import AXIS_NAMES
 from femstring.core.description.system import System
 from femstring.core.errors import ModelError, listing
 from femstring.core.linalg.elimination import Elimination, changes
-from femstring.core.model.building import collector_paused
 from femstring.core.model.model import Checkpoint
 from femstring.core.results.history import History
 from femstring.core.results.result import MOTIONS, Result
@@ -64,7 +64,7 @@ def kinematics(
     """
     time = checked("kinematics", "time", to_number, time, "s")
     arguments = (displacement, rotation), (velocity, angular_velocity), (acceleration, angular_acceleration)
-    with collector_paused(len(getattr(system, "parts", ()))):
+    with collecting_seldom(len(getattr(system, "parts", ()))):
         return _solve(system, time, arguments)
 
 

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import ParamSpec, TypeVar
 
+from femstring.core.collector import collecting_seldom
 from femstring.core.description.arguments import brief
 from femstring.core.description.system import System, all_parts
 from femstring.core.errors import ModelError, keeping_warnings, listing
@@ -22,12 +23,13 @@ def system_analysis(solve: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(solve)
     def run(*args: P.args, **kwargs: P.kwargs) -> R:
+        system = args[0] if args else kwargs.get("system")
         try:
-            return solve(*args, **kwargs)
+            with collecting_seldom(len(system.parts) if isinstance(system, System) else 0):
+                return solve(*args, **kwargs)
         except ModelError:
             raise
         except (ArithmeticError, ValueError) as fault:  # SciPy raises the second for a matrix that is not finite.
-            system = args[0] if args else kwargs.get("system")
             values = list(_extreme_values(system)) if isinstance(system, System) else []
             if not values:
                 raise

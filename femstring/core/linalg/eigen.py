@@ -40,9 +40,9 @@ def lowest(stiffness: Sparse, mass: Sparse, is_freedom: Array, count: int) -> tu
 
 def lowest_of(pencil: Pencil, count: int) -> tuple[Floats, Floats]:
     """`lowest`, for a pencil that is at hand."""
-    if (condensed := pencil.condensed) and _ample_basis(count) + count < condensed.pencil.massive_count:
-        vectors = _lanczos(pencil, condensed, condensed.shift, count, condensed.pencil.massive_count)
-        return _polish(pencil, condensed, condensed.shift, vectors)
+    if (condensed := pencil.condensed) and _ample_basis(count) + count < condensed.massive_count:
+        vectors = _lanczos(pencil, condensed.factors, condensed.shift, count, condensed.massive_count)
+        return _polish(pencil, condensed.factors, condensed.shift, vectors)
     free_or_unstable = pencil.below(pencil.floor)
     if free_or_unstable > 0 and pencil.below(-pencil.ceiling) > 0:
         raise MasslessInstability

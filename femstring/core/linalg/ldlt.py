@@ -89,15 +89,23 @@ def _assembly_tree(graph: Graph, *, has_hubs: bool) -> tuple[Ints, Ints]:
     size = len(graph.start) - 1
     pattern = sparse.csr_array((np.ones(len(graph.neighbours), bool), graph.neighbours, graph.start), (size, size))
     order = minimum_degree_order(pattern, symmetric=not has_hubs)
-    parents = _elimination_tree(graph.start, graph.neighbours, order, np.argsort(order))
-    tree = sparse.csr_array((np.ones(size), (parents, np.arange(size))), (size + 1, size + 1))
-    postorder = depth_first_order(tree, size, return_predecessors=False)[::-1]
-    new_place = np.argsort(postorder)
-    return order[postorder[:-1]], new_place[parents[postorder[:-1]]]
+    parents = elimination_tree(graph.start, graph.neighbours, order, np.argsort(order))
+    again, parents = postorder(parents, np.arange(size))
+    return order[again], parents
+
+
+def postorder(parents: Ints, keys: Ints) -> tuple[Ints, Ints]:
+    """Each subtree in one run, and the child with the least key last; and the parents, by their new places."""
+    size = len(parents)
+    by_key = np.append(keys.argsort(kind="stable"), size)
+    rank = by_key.argsort()
+    tree = sparse.csr_array((np.ones(size), (rank[parents], rank[:-1])), (size + 1, size + 1))
+    order = by_key[depth_first_order(tree, size, return_predecessors=False)[::-1]]
+    return order[:-1], order.argsort()[parents[order[:-1]]]
 
 
 @compiled
-def _elimination_tree(start: Array, neighbours: Array, order: Ints, place: Ints) -> Ints:
+def elimination_tree(start: Array, neighbours: Array, order: Ints, place: Ints) -> Ints:
     """The parent of each place: the first later one in its column of L. A root's is one past the last place."""
     size = len(order)
     parents = np.zeros(size, np.int64)

@@ -26,6 +26,9 @@ NEVER = -1
 # How a factorization ended. After `NO_ROOM`, try again `with_more_fill`.
 REGULAR, SINGULAR, NO_ROOM = range(3)
 
+# What a stand-in is asked to do. It sets `Progress.is_handed_over` if it has factored, and solves in `Matrix.work`.
+FACTOR, SOLVE = range(2)
+
 
 def indices(values: ArrayLike) -> Array:
     """An index array as compiled code wants it."""
@@ -59,6 +62,7 @@ class Progress(Record):
     filled: int = 0  # where the varying entries end
     compressed: int = 0  # what `filled` was when the compressed columns were made, or `NEVER`
     is_factored: bool = False
+    is_handed_over: bool = False  # whether the stand-in has the factors. The matrix's own are then a unit matrix.
 
 
 class Matrix(Bundle):
@@ -67,6 +71,7 @@ class Matrix(Bundle):
     progress: Progress
     mass_kind: int  # the kind of the constant entries that are masses
     stiffness_kind: int
+    stand_in: int  # 0, or the address of a function in Python that is asked first to `FACTOR`, and then to `SOLVE`
 
     # The entries, by slot. The first `fixed` are constant.
     fixed: int
@@ -139,6 +144,7 @@ def new_matrix(
         progress=Progress(filled=len(kind), compressed=NEVER),
         mass_kind=mass_kind,
         stiffness_kind=stiffness_kind,
+        stand_in=0,
         fixed=len(kind),
         row=row,
         column=column,
@@ -200,6 +206,17 @@ def with_more_fill(matrix: Matrix) -> Matrix:
         upper_index=np.zeros(fill, np.uint32),
         upper=np.zeros(fill),
     )
+
+
+def hand_over(matrix: Matrix) -> None:
+    """Make its own factors those of a unit matrix, so that a substitution leaves all to the stand-in."""
+    matrix.progress.is_factored = False
+    matrix.progress.is_handed_over = True
+    matrix.lower_start[:] = matrix.upper_start[:] = 0
+    matrix.inverse[:] = 1.0
+    matrix.pivot_of[:] = np.arange(len(matrix.order))
+    matrix.source[:] = matrix.order
+    matrix.marked[:] = False
 
 
 def entries(matrix: Matrix, weights: Floats) -> Entries:

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from femstring.core import thresholds
 from femstring.core.arrays import Array, Floats, Ints, Sparse
-from femstring.core.linalg.condensed import Condensed, CondensedFactors
+from femstring.core.linalg.condensed import CondensedPencil, condense
 from femstring.core.linalg.factoring import Factors, Sums
 from femstring.core.linalg.matrix import Entries
 from femstring.core.linalg.merging import merge
@@ -71,39 +71,34 @@ class Pencil:
         """An eigenvalue below this may belong to the round-off of a stiffness that is zero."""
         self._working = working
         self._idle = idle
-        self._merger = merge(size, equalities_in(working, self.is_freedom))
         self._counts: dict[float, int] = {}
 
     @cached_property
     def _sturm(self) -> SturmCount:
-        return SturmCount(self._working, _entries(self.mass), self.is_freedom, self._idle, self.typical, self._merger)
+        merger = merge(len(self.is_freedom), equalities_in(self._working, self.is_freedom))
+        return SturmCount(self._working, _entries(self.mass), self.is_freedom, self._idle, self.typical, merger)
 
     @cached_property
-    def condensed(self) -> CondensedFactors | None:
-        """Of a large frame whose eigenvalues are all above its `Condensed.least_shift`: the factors at that shift."""
+    def condensed(self) -> CondensedPencil | None:
+        """That of a large frame, if its eigenvalues are all above the least shift of that form."""
         if len(self.is_freedom) < thresholds.LARGE_FRAME or len(self._idle) or self._is_unequal:
             return None
         rows, columns, _ = self._working
         bands = band_order(graph_of(len(self.is_freedom), rows, columns))
         if bands.is_wide.sum() < thresholds.LARGE_FRAME or bands.is_hub.any():
             return None
-        if not Condensed.suits(self.stiffness, self.is_freedom, self._merger):
+        stiffness = condense(self.stiffness, self.is_freedom)
+        if stiffness is None or (stiffness.stiffnesses > 0).any():
             return None
-        pencil = Condensed(self.stiffness, self.mass, self.is_freedom, self._merger)
-        factors = CondensedFactors(pencil, max(pencil.least_shift, self.floor))
-        return factors if factors.negatives == 0 else None
+        pencil = CondensedPencil(stiffness, self.mass, self.floor)
+        return pencil if pencil.factors.negatives == 0 else None
 
     def below(self, shift: float) -> int:
         """How many eigenvalues lie below ``shift``."""
         if shift not in self._counts:
-            count = self._condensed_count(shift)
+            count = self.condensed.below(shift) if self.condensed else None
             self._counts[shift] = self._sturm.below(shift) if count is None else count
         return self._counts[shift]
-
-    def _condensed_count(self, shift: float) -> int | None:
-        if self.condensed is None:
-            return None
-        return 0 if shift <= self.condensed.shift else CondensedFactors(self.condensed.pencil, shift).negatives
 
     def round_off_strain_energy(self, vectors: Floats) -> Floats:
         """For each column, a bound on the energy in those strains that are nothing beside their own terms.

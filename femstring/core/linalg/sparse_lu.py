@@ -11,9 +11,9 @@ import numpy as np
 
 from femstring.core import thresholds
 from femstring.core.arrays import Array, Floats
-from femstring.core.jit.calls import vector
+from femstring.core.jit.calls import call_python, vector
 from femstring.core.jit.compiling import hot, inlined, inner
-from femstring.core.linalg.matrix import NO_ROOM, REGULAR, SINGULAR, Matrix, with_more_fill
+from femstring.core.linalg.matrix import FACTOR, NO_ROOM, REGULAR, SINGULAR, SOLVE, Matrix, with_more_fill
 from femstring.core.linalg.scaling import equilibrate
 
 NOT_YET = -1  # the pivot of a row that is none so far
@@ -31,6 +31,10 @@ def factorize(m: Matrix, weights: Floats, zero_pivot: float) -> int:
     A pivot below the share ``zero_pivot`` of its column counts as zero. Returns `REGULAR`, `SINGULAR` or `NO_ROOM`.
     """
     progress = m.progress
+    if m.stand_in:
+        call_python(m.stand_in, (FACTOR,))
+        if progress.is_handed_over:
+            return REGULAR
     same_pattern, first_changed = _mark_changes(m)
     same_weights = True
     for k in range(len(weights)):
@@ -415,6 +419,8 @@ def substitute(m: Matrix, f: Floats, change: Floats) -> None:
         value = work[j] - f[m.source[j]]
         work[j] = value * m.inverse[j]
         _subtract_column(work, m.lower_index, m.lower, m.lower_start, j, value)
+    if m.progress.is_handed_over:
+        call_python(m.stand_in, (SOLVE,))
     for back in range(n):
         j = n - 1 - back
         value = work[np.uint64(j)]
@@ -430,6 +436,9 @@ def substitute_leading(m: Matrix, end: int) -> int:
     Returns the same bound for the solution. Small components come first, so what concerns only them costs little.
     """
     n = len(m.order)
+    if m.progress.is_handed_over:
+        call_python(m.stand_in, (SOLVE,))
+        return n
     work = m.work
     j = 0
     while j < end:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import gc
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from femstring.core.arrays import Coordinates, Floats
+from femstring.core.collector import collecting_seldom
 from femstring.core.description.parts import Claim, Member, Part
 from femstring.core.description.space import unit_axes
 from femstring.core.model.builder import Builder, LoadedModes, finish
@@ -18,7 +17,6 @@ from femstring.core.model.readings import Reading, Series
 from femstring.core.model.vectors import Vector
 
 COINCIDENT = 1e-9  # of an arm: the round-off, and much more, between points of two bodies that are meant to meet
-MANY_PARTS = 200  # With more, searching the new objects for garbage would add a sixth to the time.
 
 
 def build_model(
@@ -35,7 +33,7 @@ def build_model(
     builder.loaded_modes = loaded_modes
     builder.may_move_rigidly = may_move_rigidly
     claims = _gather_claims(builder)
-    with collector_paused(len(parts)):
+    with collecting_seldom(len(parts)):
         for part in parts:
             builder.piece(part)
         holds = {part: _hold(builder, part) for part in setting.hold}
@@ -50,19 +48,6 @@ def _gather_claims(builder: Builder) -> list[Claim]:
             builder.claimed[claim.point.part].append(claim)
             claims.extend(claim.point.part.forward(claim))
     return claims
-
-
-@contextmanager
-def collector_paused(parts: int) -> Iterator[None]:
-    """For work that makes many objects for each of so many parts, and next to no garbage."""
-    pauses = parts > MANY_PARTS and gc.isenabled()
-    if pauses:
-        gc.disable()
-    try:
-        yield
-    finally:
-        if pauses:
-            gc.enable()
 
 
 def _hold(builder: Builder, part: Part) -> Piece:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -37,16 +38,13 @@ from femstring.core.engine.linear_terms import add_linear_energies
 from femstring.core.engine.state import TIME_SLOT, new_state
 from femstring.core.errors import listing
 from femstring.core.jit.callbacks import Callbacks
-from femstring.core.linalg.definite import DefiniteFactors
 from femstring.core.linalg.matrix import (
     NO_ENTRIES,
     Entries,
     entries,
-    indices,
     joined,
     undetermined,
     unknowns,
-    with_more_fill,
     with_room,
 )
 from femstring.core.linalg.sparse_lu import factorized, substitute
@@ -61,6 +59,9 @@ from femstring.core.solvers.packing import (
     pack_state_events,
 )
 from femstring.core.solvers.sparsity import new_tangent, varying_entries
+
+if TYPE_CHECKING:
+    from femstring.core.solvers.large_frames import StandIn
 
 REGULARISATION = "regularisation"  # the name of the extra entries that `factor_regularised` adds
 NO_EXTRA_ENTRIES = ExtraEntries(*NO_ENTRIES, np.zeros(0, np.int64))
@@ -86,7 +87,7 @@ class Assembler:
         self.callbacks = Callbacks()
         self._step = step
         self._wanted = tuple(wanted)
-        self._definite: DefiniteFactors | None = None  # They stand in until the loop makes its own.
+        self._stand_in: StandIn | None = None  # of a large frame
 
         # The state. These are views of its one buffer, which solvers write into and never replace.
         self.state = new_state(self.size, len(model.constraints))
@@ -146,7 +147,12 @@ class Assembler:
         for block in model.blocks:
             is_unknown[block.slots] = True
         is_unknown &= ~is_condensed
-        matrix, self._is_definite = new_tangent(model, channels, is_unknown, fixed, self.scale)
+        matrix, is_large_frame = new_tangent(model, channels, is_unknown, fixed, self.scale)
+        if is_large_frame:
+            from femstring.core.solvers.large_frames import StandIn  # It needs SciPy, which is slow to import.
+
+            self._stand_in = StandIn(self)
+            matrix = matrix.replace(stand_in=self.callbacks.address_of(self._stand_in))
         return Equations(
             channels=channels,
             laws=laws,
@@ -327,21 +333,16 @@ class Assembler:
 
     def factor(self, zero_pivot: float = thresholds.SINGULAR_PIVOT) -> Array:
         """Factor the tangent last assembled. Returns the slots that it leaves undetermined."""
-        self._definite = None
-        if self._is_definite and (definite := DefiniteFactors(self.equations.matrix, self.equations.weights)).regular:
-            self.equations.matrix.progress.is_factored = False
-            self._definite = definite
-            return indices([])
         matrix = factorized(self.equations.matrix, self.equations.weights, zero_pivot)
+        self.callbacks.raise_fault()
         if matrix is not self.equations.matrix:
             self.equations = self.equations.replace(matrix=matrix)
         return undetermined(matrix)
 
     def free_factors(self) -> None:
-        """Give back the memory of a large frame's, which are no longer needed. Fresh room takes none."""
-        self._definite = None
-        if self._is_definite:
-            self.equations = self.equations.replace(matrix=with_more_fill(self.equations.matrix))
+        """Give back the memory of a large frame's, which are no longer needed."""
+        if self._stand_in is not None:
+            self._stand_in.free()
 
     def factor_regularised(self, diagonal: Callable[[Array], Floats], level: int = POSITION) -> Array:
         """Assemble and factor. Slots that are undetermined get ``diagonal(slots)`` in the tangent, and are returned."""
@@ -357,10 +358,8 @@ class Assembler:
     def solve(self, residual: Floats) -> Floats:
         """The change, by slot, that cancels a residual."""
         change = np.zeros(self.size)
-        if self._definite is None or self.equations.matrix.progress.is_factored:
-            substitute(self.equations.matrix, residual, change)
-        else:
-            self._definite.substitute(residual, change)
+        substitute(self.equations.matrix, residual, change)
+        self.callbacks.raise_fault()
         return change
 
     def entries(self) -> Entries:

@@ -12,7 +12,7 @@ from collections import defaultdict
 import numpy as np
 
 from femstring.core import thresholds
-from femstring.core.arrays import Array
+from femstring.core.arrays import Array, Floats, Ints
 from femstring.core.engine.channels import differentiate
 from femstring.core.engine.equations import CLOSED, FRICTION, LOAD_SHARING, ONE_SIDED, REDUNDANT, TWO_SIDED
 from femstring.core.errors import ModelError, listing, warn
@@ -35,6 +35,8 @@ def rank(constraint: Constraint) -> int:
 def dependencies(assembler: Assembler, among: Array, still: Array | None = None) -> list[Dependency]:
     """Every dependency among the constraints marked, with the ``still`` freedoms fixed."""
     chosen = among.nonzero()[0].tolist()
+    if len(chosen) > thresholds.MANY_CONSTRAINTS:
+        chosen = _suspects(assembler, among.nonzero()[0], still).tolist()
     if not chosen:
         return []
     constraints = [assembler.model.constraints[k] for k in chosen]
@@ -45,15 +47,33 @@ def dependencies(assembler: Assembler, among: Array, still: Array | None = None)
     ]
 
 
+def _suspects(assembler: Assembler, chosen: Ints, still: Array | None) -> Ints:
+    """Those that are not clearly independent."""
+    from femstring.core.linalg.ties import solve_ties  # It needs SciPy, which is slow to import.
+
+    gradients = assembler.gradients(assembler.constraints.gap[chosen].tolist())
+    gradients.data *= _per_length(assembler, still)[gradients.indices]
+    gradients.data[abs(gradients.data) <= _zero_slope(assembler)] = 0.0
+    return chosen[~solve_ties(gradients).solved]
+
+
+def _per_length(assembler: Assembler, still: Array | None) -> Floats:
+    """Makes a slope by any freedom one by a length. It is zero for what is no freedom, or is ``still``."""
+    scale = assembler.scale if still is None else assembler.scale * ~still
+    return np.divide(1.0, scale, out=np.zeros_like(scale), where=scale > 0)
+
+
+def _zero_slope(assembler: Assembler) -> float:
+    return thresholds.ZERO_SLOPE / max(assembler.model.length_scale, 1.0)
+
+
 def _gradients(assembler: Assembler, constraints: list[Constraint], still: Array | None) -> list[Equation]:
     """Each gap's gradient by the freedoms, taken as lengths, without the entries that are round-off."""
     channels = assembler.equations.channels
     differentiate(channels, channels.in_equations, False)
-    scale = assembler.scale if still is None else assembler.scale * ~still
-    per_length = np.divide(1.0, scale, out=np.zeros_like(scale), where=scale > 0)
     slots = channels.unknown
-    slopes = channels.gradient[:, 0] * per_length[slots]
-    zero_slope = thresholds.ZERO_SLOPE / max(assembler.model.length_scale, 1.0)
+    slopes = channels.gradient[:, 0] * _per_length(assembler, still)[slots]
+    zero_slope = _zero_slope(assembler)
 
     gradients = []
     for constraint in constraints:

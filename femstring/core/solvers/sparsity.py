@@ -39,7 +39,7 @@ class Links(NamedTuple):
 
 class Tangent(NamedTuple):
     matrix: Matrix
-    is_definite: bool  # whether it is ordered for `DefiniteFactors`
+    is_large_frame: bool  # whether it is best factored in condensed form
 
 
 def new_tangent(model: Model, channels: Channels, is_unknown: Array, fixed: Fixed, scale: Floats) -> Tangent:
@@ -53,8 +53,8 @@ def new_tangent(model: Model, channels: Channels, is_unknown: Array, fixed: Fixe
     weights = np.full(len(scale), thresholds.COMPLIANCE_WEIGHT)
     if is_mixed:
         _weigh_down_stiff_strains(model, scale, weights)
-    is_definite = _is_large_frame(model, merger, bands) and bool(weights.min() >= thresholds.LEAST_CONDENSED_WEIGHT)
-    if is_definite:
+    is_large = _is_large_frame(model, bands) and bool(weights.min() >= thresholds.LEAST_CONDENSED_WEIGHT)
+    if is_large and len(merger.slaves_and_multipliers) == 2 * len(model.constraints):
         weights[:] = 1.0
         masters = _order_of_large_frame(links, merger, is_unknown, scale)
     else:
@@ -78,7 +78,7 @@ def new_tangent(model: Model, channels: Channels, is_unknown: Array, fixed: Fixe
         compliance_weight=np.where(scale > 0, 0.0, weights),
         least_stiffness=least,
     )
-    return Tangent(matrix, is_definite)
+    return Tangent(matrix, is_large)
 
 
 def _weigh_down_stiff_strains(model: Model, scale: Floats, weights: Floats) -> None:
@@ -150,17 +150,14 @@ def _merged_supports(size: int, equalities: list[Equality]) -> Merger:
     return merge(size, [equality for equality in equalities if equality.other == GROUND])
 
 
-def _is_large_frame(model: Model, merger: Merger, bands: Bands) -> bool:
+def _is_large_frame(model: Model, bands: Bands) -> bool:
     """Whether it is a frame that needs no pivoting, and is too wide to be worth the digits of the mixed form."""
     if bands.is_wide.sum() < thresholds.LARGE_FRAME or bands.is_hub.any():
         return False
-    is_merged = len(merger.slaves_and_multipliers) == 2 * len(model.constraints)
-    has_no_line_search = all(batch.smoothing is None for batch in model.laws)  # That needs the loop's own factors.
-    return (
-        is_merged
-        and has_no_line_search
-        and all(len(one.slots) <= thresholds.MOST_CONDENSED_ELEMENTS for one in model.strains)
-    )
+    has_friction = any(one.kind == FRICTION for one in model.constraints)
+    has_cables = any(batch.smoothing is not None for batch in model.laws)  # A slack one has no stiffness to pivot on.
+    is_finely_meshed = any(len(one.slots) > thresholds.MOST_CONDENSED_ELEMENTS for one in model.strains)
+    return not (has_friction or has_cables or is_finely_meshed)
 
 
 def _order_of_large_frame(links: Links, merger: Merger, is_unknown: Array, scale: Floats) -> Array:
