@@ -341,7 +341,7 @@ class StringPiece(fp.StraightPiece):
         span = self.plan.nodes.index(first)
         start_speed, end_speed = (state.value(end, 1) for end in self.span_ends[span : span + 2])
         slots = self._span_slots(span)
-        w = state.x[slots]
+        w = state.x[slots] - state.coasted**2 / 2 * state.a[slots]  # w + τ ẇ, of that step
         mean_w = _mean_by_simpson(w)
         convected = end_speed * (w[-1] - mean_w) - start_speed * (w[0] - mean_w)
         gained = (start_speed - end_speed) * state.coasted**2 * _mean_by_simpson(state.a[slots])

@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
-import numpy as np
-
 from femstring.core import thresholds
 from femstring.core.analyses.companion import REMEDY, check_by, companion_model
 from femstring.core.description.parts import Part, Point
@@ -114,14 +112,17 @@ def _warn_if_riders_leave(model: Model) -> None:
 
 def _review_energy(energy: Energy, run: Run) -> None:
     """A run that makes much energy has not been resolved. Nor has one that was kept from that by damping it away."""
-    accounts = np.array([energy.kinetic, energy.potential, energy.work, energy.dissipated])
-    in_play = np.ptp(accounts, axis=1).max()
+    accounts = energy.kinetic, energy.potential, energy.work, energy.dissipated
+    ranges = [(float(account.min()), float(account.max())) for account in accounts]
+    in_play = max(high - low for low, high in ranges)
+    greatest = max(max(-low, high) for low, high in ranges)
     work_of_round_off = thresholds.ZERO_MOTION * run.assembler.force_scale() * run.assembler.model.length_scale
-    round_off = max(thresholds.LEAST_GAIN * abs(accounts).max(), work_of_round_off)
+    round_off = max(thresholds.LEAST_GAIN * greatest, work_of_round_off)
     if run.assembler.on_bodies.any():  # A steady spin is in play too, though its energy doesn't change.
         in_play = max(in_play, thresholds.SPIN_IN_PLAY * energy.kinetic.max())
-    gain = energy.balance.max()
-    loss = -energy.balance.min()
+    balance = energy.balance
+    gain = balance.max()
+    loss = -balance.min()
     has_struggled = run.has_damped or run.size.lowest_used < 0
     if gain > max(thresholds.MOST_GAIN * in_play, round_off):
         cause = f"{gain / in_play:.0%} of the energy in play comes from nowhere, so the answer can't be trusted."

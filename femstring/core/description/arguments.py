@@ -72,7 +72,7 @@ def to_number(
     above: float | None = None,
     maximum: float | None = None,
 ) -> float:
-    if type(value) is not float and type(value) is not int:
+    if not isinstance(value, float) and type(value) is not int:
         value = in_si(value, unit)
         if isinstance(value, np.ndarray) and value.ndim == 0:
             value = value.item()
@@ -97,6 +97,8 @@ def to_integer(value: object, minimum: int = 1, maximum: float = math.inf) -> in
 
 
 def to_list(value: object, what: str) -> list[Any]:
+    if type(value) is tuple:
+        return list(value)
     if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
         raise Unfit(f"must be {what}, but is {value!r:.60}")
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, MISSING, dataclass
 from typing import Any, ClassVar, TypeAlias, dataclass_transform
 
@@ -290,10 +290,15 @@ class Part(_Declared):
         list(self.components())  # They are made now, so that every process has the same ones.
         return super().__reduce__()
 
-    def _items(self) -> Iterator[tuple[Spec, Any]]:
+    def _items(self) -> list[tuple[Spec, Point | Part]]:
+        """The points and the parts among its arguments."""
+        found = []
         for name, value in vars(self)["_arguments"].items():
-            for item in value if isinstance(value, tuple) else (value,):
-                yield self.specs[name], item
+            if value is not None and type(value) is not float:
+                for item in value if isinstance(value, tuple) else (value,):
+                    if isinstance(item, _NAMED):
+                        found.append((self.specs[name], item))
+        return found
 
     def _title(self) -> str:
         return f"{type(self).__name__} {self.name!r}" if isinstance(self.name, str) else type(self).__name__
@@ -305,6 +310,9 @@ class Part(_Declared):
             return self._title()
         shown = [brief(value) if isinstance(value, Point | Part) else f"{key}={brief(value)}" for key, value in given]
         return f"{type(self).__name__}({', '.join(shown[:2])})"
+
+
+_NAMED = Point, Part
 
 
 def _supported_dimensions(kind: type[Part]) -> tuple[int, ...]:

@@ -1,6 +1,6 @@
 """The residual r(x, v, a, t) + Gᵀλ with the constraints' equations, and its tangent."""
 
-from femstring.core.engine.channels import PackedOperation, differentiate, evaluate, pass_forces_back
+from femstring.core.engine.channels import POOLED_ELSEWHERE, PackedOperation, differentiate, evaluate, pass_forces_back
 from femstring.core.engine.constraints import apply_constraints
 from femstring.core.engine.entries import add_entry, add_outer_product
 from femstring.core.engine.equations import (
@@ -57,15 +57,18 @@ def _add_geometric_stiffness(equations: Equations, filled: int) -> int:
     channels = equations.channels
     for k in range(channels.in_equations):
         operation: PackedOperation = channels.operations[k]
-        if not operation.is_curved:
+        if not operation.is_curved or operation.pooled == POOLED_ELSEWHERE:
             continue
         count = operation.input_count
-        force = equations.weights[BY_STIFFNESS] * equations.state.f[operation.output]
         for i in range(operation.curved_inputs):
             row = channels.inputs[operation.inputs_at + i]
             for j in range(operation.curved_inputs):
                 column = channels.inputs[operation.inputs_at + j]
-                weight = force * channels.hessians[operation.hessian_at + i * count + j]
+                weight = 0.0
+                for alike in range(k, k + 1 + operation.pooled):
+                    one: PackedOperation = channels.operations[alike]
+                    weight += equations.state.f[one.output] * channels.hessians[one.hessian_at + i * count + j]
+                weight *= equations.weights[BY_STIFFNESS]
                 filled = add_outer_product(channels, equations.matrix, filled, row, column, weight, 0.0, 0.0)
     return filled
 

@@ -19,6 +19,8 @@ MAP = 3  # a part's own shape kernel
 TRACK = 4  # a field on a mesh, at a place that moves: the first input is the place, and the rest are its element's
 OBSERVED = 5  # a copy that passes no force back
 
+POOLED_ELSEWHERE = -1  # of an operation whose Hessian goes into the tangent with an earlier one's
+
 
 @record
 class PackedOperation(Record):
@@ -37,8 +39,10 @@ class PackedOperation(Record):
     callback: int  # the address of a map in plain Python
     is_curved: int  # whether its Hessian enters the tangent
     curved_inputs: int  # Only so many of the first are in that.
+    pooled: int  # So many of the operations after it have the same inputs, and their Hessians go in with its own.
     varies: int  # whether its gradient can change
     last_piece: int  # where the search for the next piece or element begins
+    last_value: float  # of a map
     places_at: int  # 0, unless its inputs share unknowns whose entries are merged
 
 
@@ -48,7 +52,10 @@ class Channels(Bundle):
     operations: Array  # of `PackedOperation`
     in_equations: int  # The equations need only so many of them. The rest serve the output.
     inputs: Array
-    partials: Floats  # rows 0 to 2: the derivative with respect to each input, and its first two rates
+    slopes: Floats  # the derivative with respect to each input
+    slope_rates: Floats
+    slope_second_rates: Floats
+    mapped: Floats  # each input of a map, as it was when its kernel was last called
     hessians: Floats
     data: Floats
     element_slots: Array
@@ -56,7 +63,6 @@ class Channels(Bundle):
     unknown: Array
     gradient: Floats  # columns 0 to 2: the derivative with respect to that unknown, and its first two rates
     places: Array  # for each entry of a merged operation's inputs in turn, the entry of its own that it adds to
-    scratch: Floats
 
 
 @inner
@@ -84,9 +90,8 @@ def _horner(data: Floats, first: int, terms: int, z: float) -> tuple[float, floa
 
 @inlined
 def _track(channels: Channels, operation: PackedOperation, x: Floats, v: Floats, a: Floats, nudge: float) -> float:
-    """Σ Nⱼ(s) xⱼ over the element that holds s. It sets the inputs to that element's slots, and all the partials."""
+    """Σ Nⱼ(s) xⱼ over the element that holds s. It sets the inputs to that element's slots, and all the slopes."""
     data = channels.data
-    partials = channels.partials
     first = operation.inputs_at
     width = operation.input_count - 1
     s = channels.inputs[first]
@@ -110,41 +115,47 @@ def _track(channels: Channels, operation: PackedOperation, x: Floats, v: Floats,
         shape *= presence
         shape_slope *= per_length * presence
         shape_curvature *= per_length * per_length * presence
-        partials[0, first + 1 + j] = shape
-        partials[1, first + 1 + j] = shape_slope * v[s]
-        partials[2, first + 1 + j] = shape_slope * a[s] + shape_curvature * v[s] * v[s]
+        channels.slopes[first + 1 + j] = shape
+        channels.slope_rates[first + 1 + j] = shape_slope * v[s]
+        channels.slope_second_rates[first + 1 + j] = shape_slope * a[s] + shape_curvature * v[s] * v[s]
         channels.hessians[operation.hessian_at + 1 + j] = shape_slope
         channels.hessians[operation.hessian_at + (1 + j) * operation.input_count] = shape_slope
         value += shape * x[slot]
         slope += shape_slope * x[slot]
         curvature += shape_curvature * x[slot]
         slope_rate += shape_slope * v[slot]
-    partials[0, first] = slope
-    partials[1, first] = slope_rate + curvature * v[s]
+    channels.slopes[first] = slope
+    channels.slope_rates[first] = slope_rate + curvature * v[s]
     channels.hessians[operation.hessian_at] = curvature
     return value
 
 
 @inlined
 def _map(channels: Channels, operation: PackedOperation, x: Floats) -> float:
-    """Call a shape kernel, which sets the gradient and the Hessian."""
+    """Call a shape kernel, which sets the gradient and the Hessian. A projection leaves its inputs as they were."""
     count = operation.input_count
-    values = vector(channels.scratch, 0, count)
-    gradient = vector(channels.scratch, count, count)
+    first = operation.inputs_at
+    values = vector(channels.mapped, first, count)
+    has_moved = count == 0
     for i in range(count):
-        values[i] = x[channels.inputs[operation.inputs_at + i]]
+        value = x[channels.inputs[first + i]]
+        has_moved |= value != values[i]
+        values[i] = value
+    if operation.kernel and not has_moved:
+        return operation.last_value
+
+    gradient = vector(channels.slopes, first, count)
+    hessian = vector(channels.hessians, operation.hessian_at, count * count)
+    for i in range(count):
         gradient[i] = 0.0
-    for i in range(count * count):
-        channels.hessians[operation.hessian_at + i] = 0.0
+    for i in range(len(hessian)):
+        hessian[i] = 0.0
     if operation.kernel:
         parameters = vector(channels.data, operation.data_at, operation.size)
-        hessian = square(channels.hessians, operation.hessian_at, count)
-        value = call_shape(operation.kernel, (parameters, values, gradient, hessian))
+        operation.last_value = call_shape(operation.kernel, (parameters, values, gradient, square(hessian, 0, count)))
     else:
-        value = call_python(operation.callback, (0,))
-    for i in range(count):
-        channels.partials[0, operation.inputs_at + i] = gradient[i]
-    return value
+        operation.last_value = call_python(operation.callback, (0,))
+    return operation.last_value
 
 
 @inlined
@@ -163,24 +174,27 @@ def _function(channels: Channels, operation: PackedOperation, argument: float, s
         piece = _find_piece(data, operation, seen)
         terms_at = at + operation.size + piece * operation.terms
         value, slope, curvature = _horner(data, terms_at, operation.terms, argument - data[at + piece])
-    channels.partials[0, operation.inputs_at] = slope
+    channels.slopes[operation.inputs_at] = slope
     channels.hessians[operation.hessian_at] = curvature
     return float(value)
 
 
 @inlined
-def _rates_of_partials(channels: Channels, operation: PackedOperation, v: Floats, a: Floats) -> None:
+def _rates_of_slopes(channels: Channels, operation: PackedOperation, v: Floats, a: Floats) -> None:
     """f″·u̇, and f″·ü for the second rate. That leaves out the third derivative, which only the tangent misses."""
     count = operation.input_count
-    for i in range(count):
+    first = operation.inputs_at
+    curved = operation.curved_inputs
+    hessian_at = operation.hessian_at
+    for i in range(curved):
         rate = second_rate = 0.0
-        for j in range(count):
-            entry = channels.hessians[operation.hessian_at + i * count + j]
-            slot = channels.inputs[operation.inputs_at + j]
+        for j in range(curved):
+            entry = channels.hessians[hessian_at + i * count + j]
+            slot = channels.inputs[first + j]
             rate += entry * v[slot]
             second_rate += entry * a[slot]
-        channels.partials[1, operation.inputs_at + i] = rate
-        channels.partials[2, operation.inputs_at + i] = second_rate
+        channels.slope_rates[first + i] = rate
+        channels.slope_second_rates[first + i] = second_rate
 
 
 @hot
@@ -190,33 +204,37 @@ def evaluate(channels: Channels, x: Floats, v: Floats, a: Floats, nudge: float, 
     A piece is chosen for the time ``nudge`` later, so that a corner is seen from one definite side.
     """
     inputs = channels.inputs
-    partials = channels.partials
+    slopes = channels.slopes
     for k in range(low, high):
         operation: PackedOperation = channels.operations[k]
+        output = operation.output
         first = operation.inputs_at
         last = first + operation.input_count
-        leading = inputs[first]
+        rate = acceleration = 0.0
         if operation.kind == AFFINE:
             value = channels.data[operation.data_at]
             for i in range(first, last):
-                value += partials[0, i] * x[inputs[i]]
+                value += slopes[i] * x[inputs[i]]
+                rate += slopes[i] * v[inputs[i]]
+                acceleration += slopes[i] * a[inputs[i]]
         elif operation.kind == OBSERVED:
-            value = (x[leading], v[leading], a[leading])[operation.size]
-        elif operation.kind == TRACK:
-            value = _track(channels, operation, x, v, a, nudge)
+            value = (x[inputs[first]], v[inputs[first]], a[inputs[first]])[operation.size]
         else:
-            if operation.kind == MAP:
-                value = _map(channels, operation, x)
+            if operation.kind == TRACK:
+                value = _track(channels, operation, x, v, a, nudge)
             else:
-                value = _function(channels, operation, x[leading], x[leading] + nudge * v[leading])
-            _rates_of_partials(channels, operation, v, a)
-        rate = acceleration = 0.0
-        for i in range(first, last):
-            rate += partials[0, i] * v[inputs[i]]
-            acceleration += partials[0, i] * a[inputs[i]] + partials[1, i] * v[inputs[i]]
-        x[operation.output] = value
-        v[operation.output] = rate
-        a[operation.output] = acceleration
+                if operation.kind == MAP:
+                    value = _map(channels, operation, x)
+                else:
+                    argument = inputs[first]
+                    value = _function(channels, operation, x[argument], x[argument] + nudge * v[argument])
+                _rates_of_slopes(channels, operation, v, a)
+            for i in range(first, last):
+                rate += slopes[i] * v[inputs[i]]
+                acceleration += slopes[i] * a[inputs[i]] + channels.slope_rates[i] * v[inputs[i]]
+        x[output] = value
+        v[output] = rate
+        a[output] = acceleration
 
 
 @inner
@@ -228,9 +246,9 @@ def _chain_merged(channels: Channels, operation: PackedOperation) -> None:
         gradient[entry, 0] = gradient[entry, 1] = gradient[entry, 2] = 0.0
     at = operation.places_at
     for i in range(operation.inputs_at, operation.inputs_at + operation.input_count):
-        outer = channels.partials[0, i]
-        outer_rate = channels.partials[1, i]
-        outer_second = channels.partials[2, i]
+        outer = channels.slopes[i]
+        outer_rate = channels.slope_rates[i]
+        outer_second = channels.slope_second_rates[i]
         for j in range(start[channels.inputs[i]], start[channels.inputs[i] + 1]):
             place = start[operation.output] + channels.places[at]
             value = gradient[j, 0]
@@ -256,9 +274,9 @@ def differentiate(channels: Channels, count: int, constant_too: bool) -> None:
             continue
         entry = int(start[operation.output])
         for i in range(operation.inputs_at, operation.inputs_at + operation.input_count):
-            outer = channels.partials[0, i]
-            outer_rate = channels.partials[1, i]
-            outer_second = channels.partials[2, i]
+            outer = channels.slopes[i]
+            outer_rate = channels.slope_rates[i]
+            outer_second = channels.slope_second_rates[i]
             for j in range(start[channels.inputs[i]], start[channels.inputs[i] + 1]):
                 value = gradient[j, 0]
                 rate = gradient[j, 1]
@@ -279,7 +297,7 @@ def pass_forces_back(channels: Channels, x: Floats, f: Floats) -> None:
         if operation.kind == TRACK:
             x[operation.output + 1] = -force
         for i in range(operation.inputs_at, operation.inputs_at + operation.input_count):
-            f[channels.inputs[i]] += channels.partials[0, i] * force
+            f[channels.inputs[i]] += channels.slopes[i] * force
 
 
 @hot

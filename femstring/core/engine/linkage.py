@@ -64,8 +64,9 @@ def _rebalance(equations: Equations) -> None:
 
 @inner
 def finish_linkage_step(equations: Equations, newton: Newton, h: float, outcome: int) -> int:
-    """Project, with more care the nearer it is to a singular position. Returns `CONVERGED`, or why the step failed.
+    """Project, with more care the nearer it is to a singular position, and bring the channels up to date.
 
+    Returns `CONVERGED`, or why the step failed.
     ``outcome`` is that of Newton's method, which may only creep toward the double root that such a position is.
     """
     has_crept = outcome == DIVERGED and _is_small(equations)
@@ -96,6 +97,7 @@ def finish_linkage_step(equations: Equations, newton: Newton, h: float, outcome:
         for k in range(len(equations.extra.row)):
             if equations.extra.role[k] == PROXIMAL:
                 equations.state.x[equations.extra.row[k]] = equations.previous.x[equations.extra.row[k]]
+        update_channels(equations)
         return CONVERGED
 
     update_channels(equations)

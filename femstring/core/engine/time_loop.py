@@ -120,7 +120,8 @@ def march(
             outcome = finish_linkage_step(equations, newton, h, outcome)
         if outcome != CONVERGED:
             return outcome, step
-        update_channels(equations)
+        if not stages.is_linkage:
+            update_channels(equations)
         if stages.projects and not stages.is_linkage:
             project(equations, newton.is_linear or not stages.projects_on_curves)
             update_channels(equations)

@@ -229,8 +229,9 @@ class Field:
             if not place.is_constant:
                 return builder.track(self.nodes, self.slots, self.shapes, place)
             place = place.constant
-        if place == self.nodes[0] or place == self.nodes[-1]:  # Most points of a frame are at an end.
-            element, xi = (0, 0.0) if place == self.nodes[0] else (-1, 1.0)
+        low, high = self.nodes.item(0), self.nodes.item(-1)
+        if place in (low, high):  # Most points of a frame are at an end.
+            element, xi = (0, 0.0) if place == low else (-1, 1.0)
         elif self.covers(place):
             element, xi = self.locate(place, side)
         else:

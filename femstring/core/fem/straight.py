@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from femstring.core.arrays import Coordinates, Floats, Pair
-from femstring.core.description.arguments import checked
+from femstring.core.description.arguments import Unfit
 from femstring.core.description.parts import Member
 from femstring.core.description.space import PLANE, mismatch, to_vector
 from femstring.core.description.travel import Travel
@@ -57,15 +57,20 @@ def shape_of(member: Member, quantity: str, value: object) -> Callable[[Floats],
     unit = "m" if quantity == "displacement" else "m/s"
     dimensions = len(member.ends[0])
 
+    def what(s: float) -> str:
+        return f"the {quantity} of {member} at s = {s:g}"
+
     def at(s: float) -> Coordinates:
-        what = f"the {quantity} of {member} at s = {s:g}"
         try:
             given = value(s) if callable(value) else value
         except Exception as fault:
-            raise ModelError(f"Initial: calling {what} raised {fault!r}.") from fault
-        vector: Coordinates = checked("Initial", what, to_vector, given, unit)
+            raise ModelError(f"Initial: calling {what(s)} raised {fault!r}.") from fault
+        try:
+            vector = to_vector(given, unit)
+        except Unfit as fault:
+            raise ModelError(f"Initial: {what(s)} {fault}.", argument="initial") from None
         if len(vector) != dimensions:
-            raise ModelError(f"Initial: {mismatch(what, dimensions)}")
+            raise ModelError(f"Initial: {mismatch(what(s), dimensions)}")
         return vector
 
     def shape(places: Floats) -> Floats:

@@ -7,9 +7,11 @@ A bundle passes a table of addresses and shapes instead, and an attribute reads 
 from __future__ import annotations
 
 import ctypes
+from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING, ClassVar, Self, TypeAlias, TypeVar, dataclass_transform, get_type_hints
 
 import numpy as np
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from numba.core.pythonapi import _UnboxContext
 
 _WORDS_PER_MEMBER = 3  # an address, and the first and the last extent
+_first_byte = ctypes.c_char.from_buffer  # It is the quickest way to an address, and needs a contiguous array.
 _C_TYPES: dict[type, type[ctypes.c_double | ctypes.c_int64 | ctypes.c_bool]] = {
     float: ctypes.c_double,
     int: ctypes.c_int64,
@@ -61,14 +64,10 @@ def record(cls: type[R]) -> type[R]:
 Member: TypeAlias = "Array | Bundle | Record | int"
 
 
-def _address_of(array: Array) -> int:
-    return ctypes.addressof(ctypes.c_char.from_buffer(array)) if array.size else 0  # type: ignore[arg-type]
-
-
 def _kind(member: Member) -> object:
     """What must be the same in every instance, for the compiled code to suit them all."""
     if isinstance(member, np.ndarray):
-        return member.dtype, member.ndim, member.flags.c_contiguous
+        return member.dtype, member.ndim
     return type(member)
 
 
@@ -78,7 +77,8 @@ def _numba_type(member: Member) -> types.Type:
 
 def _words(member: Member) -> tuple[int, int, int]:
     if isinstance(member, np.ndarray):
-        return _address_of(member), len(member), member.shape[-1]
+        address = ctypes.addressof(_first_byte(member)) if member.size else 0  # type: ignore[arg-type]
+        return address, len(member), member.shape[-1]
     if isinstance(member, int):
         return member, 0, 0
     if isinstance(member, Record):
@@ -109,35 +109,36 @@ class Bundle:
 
     _numba_type_: ClassVar[BundleType]
     _kinds: ClassVar[list[object]]
+    _places: ClassVar[dict[str, int]]
 
     def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, eq=False, repr=False)(cls)
+        dataclass(eq=False, repr=False)(cls)  # Only the type checker holds it frozen, which would double its cost.
 
     def __post_init__(self) -> None:
         cls = type(self)
         members = vars(self)
-        kinds = [_kind(member) for member in members.values()]
+        kinds = list(map(_kind, members.values()))
         if "_kinds" not in vars(cls):
             named = tuple((name, _numba_type(member)) for name, member in members.items())
             cls._numba_type_ = BundleType(cls.__name__, named)
+            cls._places = {name: place for place, name in enumerate(members)}
             cls._kinds = kinds
         if kinds != cls._kinds:
             raise TypeError(f"Every {cls.__name__} must hold members of the same types.")
-        table = np.array([word for member in members.values() for word in _words(member)], dtype=np.int64)
-        members.update(_table=table, _address=_address_of(table))
+        table = array("q", chain.from_iterable(map(_words, members.values())))
+        members.update(_table=table, _address=table.buffer_info()[0])
 
     def replace(self, **changes: Member) -> Self:
         """A copy with some members changed."""
-        table = vars(self)["_table"].copy()
-        for place, (name, _) in enumerate(self._numba_type_.members):
-            if name not in changes:
-                continue
-            if _kind(changes[name]) != self._kinds[place]:
+        table = vars(self)["_table"][:]
+        for name, member in changes.items():
+            place = self._places[name]
+            if _kind(member) != self._kinds[place]:
                 raise TypeError(f"Every {type(self).__name__} must hold members of the same types.")
             first = _WORDS_PER_MEMBER * place
-            table[first : first + _WORDS_PER_MEMBER] = _words(changes[name])
+            table[first : first + _WORDS_PER_MEMBER] = array("q", _words(member))
         new = object.__new__(type(self))
-        vars(new).update(vars(self), **changes, _table=table, _address=_address_of(table))
+        vars(new).update(vars(self), **changes, _table=table, _address=table.buffer_info()[0])
         return new
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -1,7 +1,8 @@
 """Short LLVM code for what numerical functions mostly consist of: loops, arithmetic and the entries of arrays.
 
 Numba copies an array's seven words to the stack and back for each entry that is read. To write that out, parse it and
-optimise it away takes longer than all the rest. What is written here means the same. Anything else is left to Numba.
+optimise it away takes longer than all the rest. What is written here means the same, but for
+`COUNTING_FROM_START`. Anything else is left to Numba.
 """
 
 from __future__ import annotations
@@ -26,6 +27,9 @@ WORD = ir.IntType(64)
 ALIGNMENT = 32  # bytes, of a new array's data, as in Numba
 NUMBERS = (types.Integer, types.Float, types.Boolean)
 ENTRIES = (*NUMBERS, types.Record)
+
+COUNTING_FROM_START = ("femstring.core.engine.", "femstring.core.linalg.")
+"""In these packages, a function that can't allocate computes no negative index. To test for one would slow it."""
 
 
 def contiguous_array(
@@ -77,6 +81,8 @@ class ShortLowering(Lower):  # type: ignore[misc]
     def init(self) -> None:
         super().init()
         self._ranges: dict[ir.Value, tuple[ir.Value, ir.Value]] = {}  # the start and stop of those that step by one
+        counts_from_start = self.func_ir.func_id.modname.startswith(COUNTING_FROM_START) and not self.context.enable_nrt
+        self._least_index = 0 if counts_from_start else -1
 
     def lower_inst(self, inst: Inst) -> None:
         if isinstance(inst, Del) and not self.context.enable_nrt:
@@ -129,7 +135,7 @@ class ShortLowering(Lower):  # type: ignore[misc]
         for axis, (one, number) in enumerate(indices):
             extent = member_of(self.context, builder, kind, whole, "shape", axis)
             place = self.context.cast(builder, number, one, types.intp if one.signed else types.uintp)
-            if one.signed and getattr(one, "literal_value", -1) < 0:  # It may count from the end.
+            if one.signed and getattr(one, "literal_value", self._least_index) < 0:  # It may count from the end.
                 place = builder.select(builder.icmp_signed("<", place, WORD(0)), builder.add(place, extent), place)
             offset = place if offset is None else builder.add(builder.mul(offset, extent), place)
         return builder.gep(member_of(self.context, builder, kind, whole, "data"), [offset])

@@ -91,9 +91,13 @@ class EntryCompiler(CompilerBase):  # type: ignore[misc]
 
 
 class KernelCompiler(EntryCompiler):
-    """For a function that is called by its address."""
+    """For a function that is called by its address. Its arrays never overlap, so entries may stay in registers."""
 
     library = KernelLibrary
+
+    def define_pipelines(self) -> list[PassManager]:
+        self.state.flags.noalias = True
+        return super().define_pipelines()
 
 
 class HelperCompiler(EntryCompiler):

@@ -8,8 +8,6 @@ from femstring.core.arrays import Array, Ints
 from femstring.core.jit.compiling import hot, inlined
 from femstring.core.linalg.ldlt import NONE, Undetermined
 
-unsigned = np.uint64  # An unsigned index spares Numba its test for negative ones.
-
 
 class BandLU:
     """The factors of a matrix whose entries are each listed once, and are at most ``width`` from the diagonal.
@@ -69,20 +67,20 @@ def _sweep(band: Array, pivot_rows: Ints, row_ends: Ints, x: Array, count: int) 
     n = len(band)
     width = band.shape[1] // 3
     for i in range(n):
-        pivot_row = unsigned(pivot_rows[i])
+        pivot_row = pivot_rows[i]
         for k in range(count):
             value = x[pivot_row, k]
             x[pivot_row, k] = x[i, k]
             x[i, k] = value
             for r in range(min(width, n - i - 1)):
-                x[unsigned(i + 1 + r), k] -= band[i, r] * value
+                x[i + 1 + r, k] -= band[i, r] * value
     for i in range(n - 1, -1, -1):
-        row = unsigned(i)
+        row = i
         for k in range(count):
             value = x[row, k]
             for j in range(row_ends[row] - 1, i, -1):
-                value -= band[row, unsigned(j - i + width)] * x[unsigned(j), k]
-            x[row, k] = value * band[row, unsigned(width)]
+                value -= band[row, j - i + width] * x[j, k]
+            x[row, k] = value * band[row, width]
 
 
 @hot

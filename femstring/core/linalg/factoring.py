@@ -91,14 +91,14 @@ def _gather(source: Array, order: Ints, scales: Floats, target: Array) -> None:
     """Reorder and scale rows in one pass, which NumPy would do in several."""
     for i in range(len(order)):
         for k in range(source.shape[1]):
-            target[i, k] = source[np.uint64(order[i]), k] * scales[i]
+            target[i, k] = source[order[i], k] * scales[i]
 
 
 @hot
 def _scatter(source: Array, order: Ints, scales: Floats, target: Array) -> None:
     for i in range(len(order)):
         for k in range(source.shape[1]):
-            target[np.uint64(order[i]), k] = source[i, k] * scales[i]
+            target[order[i], k] = source[i, k] * scales[i]
 
 
 class Sums:

@@ -7,8 +7,6 @@ hold, only the columns that a changed entry reaches are factored again; a consta
 
 import math
 
-import numpy as np
-
 from femstring.core import thresholds
 from femstring.core.arrays import Array, Floats
 from femstring.core.jit.calls import call_python, vector
@@ -17,11 +15,6 @@ from femstring.core.linalg.matrix import FACTOR, NO_ROOM, REGULAR, SINGULAR, SOL
 from femstring.core.linalg.scaling import equilibrate
 
 NOT_YET = -1  # the pivot of a row that is none so far
-
-# Unsigned, since that spares Numba its test for negative indices
-ONE = np.uint64(1)
-TWO = np.uint64(2)
-THREE = np.uint64(3)
 
 
 @hot
@@ -84,7 +77,7 @@ def _mark_changes(m: Matrix) -> tuple[bool, int]:
     for j in range(len(m.order)):
         m.marked[j] = False
     for varying in range(m.progress.filled - m.fixed):
-        k = np.uint64(m.fixed + varying)
+        k = m.fixed + varying
         same_pattern &= m.last_row[varying] == m.row[k] and m.last_column[varying] == m.column[k]
         if m.last_value[varying] != m.value[k]:
             m.last_value[varying] = m.value[k]
@@ -234,17 +227,17 @@ def _scales_from_work(m: Matrix) -> None:
 @inlined
 def _subtract_column(work: Floats, index: Array, factor: Floats, start: Array, j: int, times: float) -> None:
     """Take a multiple of a factor's column j from ``work``. Columns are short, so the usual lengths are spelt out."""
-    q = np.uint64(start[np.uint64(j)])
-    end = np.uint64(start[np.uint64(j) + ONE])
-    while q + THREE <= end:
+    q = start[j] + 0  # The sum is signed, as what is added to it is.
+    end = start[j + 1]
+    while q + 3 <= end:
         work[index[q]] -= factor[q] * times
-        work[index[q + ONE]] -= factor[q + ONE] * times
-        work[index[q + TWO]] -= factor[q + TWO] * times
-        q += THREE
+        work[index[q + 1]] -= factor[q + 1] * times
+        work[index[q + 2]] -= factor[q + 2] * times
+        q += 3
     if q < end:
         work[index[q]] -= factor[q] * times
-        if q + ONE < end:
-            work[index[q + ONE]] -= factor[q + ONE] * times
+        if q + 1 < end:
+            work[index[q + 1]] -= factor[q + 1] * times
 
 
 @inner
@@ -423,9 +416,9 @@ def substitute(m: Matrix, f: Floats, change: Floats) -> None:
         call_python(m.stand_in, (SOLVE,))
     for back in range(n):
         j = n - 1 - back
-        value = work[np.uint64(j)]
-        change[m.order[np.uint64(j)]] = value
-        work[np.uint64(j)] = 0.0
+        value = work[j]
+        change[m.order[j]] = value
+        work[j] = 0.0
         _subtract_column(work, m.upper_index, m.upper, m.upper_start, j, value)
 
 
@@ -452,5 +445,5 @@ def substitute_leading(m: Matrix, end: int) -> int:
                         end = max(end, m.lower_index[q] + 1)
         j += 1
     for j in range(end - 1, -1, -1):
-        _subtract_column(work, m.upper_index, m.upper, m.upper_start, j, work[np.uint64(j)])
+        _subtract_column(work, m.upper_index, m.upper, m.upper_start, j, work[j])
     return end

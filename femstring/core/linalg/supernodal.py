@@ -222,7 +222,7 @@ def _pass_on(
     length = _height(nodes, owner)
     target = vector(own, nodes.values_at[owner] + (column - nodes.first[owner]) * length, length)
     for i in range(len(update)):
-        target[places[np.uint64(row + i)]] += update[i]
+        target[places[row + i]] += update[i]
 
 
 @inlined
@@ -299,21 +299,21 @@ def _substitute(nodes: Supernodes, lower: Floats, upper: Floats, inverses: Float
         own = vector(x, first, width)
         below = vector(work, width, height - width)
         for i in range(len(below)):
-            below[i] = x[nodes.rows[np.uint64(rows_at + i)]]
+            below[i] = x[nodes.rows[rows_at + i]]
 
         if is_forward:  # It leaves D L⁻¹ x, in which the way back needs no division first.
             scaled = vector(work, 0, width)
             for k in range(width):
                 scaled[k] = own[k] * inverses[first + k]
                 for i in range(k + 1, width):
-                    own[np.uint64(i)] -= lower[np.uint64(at + k * height + i)] * scaled[k]
+                    own[i] -= lower[at + k * height + i] * scaled[k]
             _subtract_columns(below, lower, at + width, height, scaled)
             for i in range(len(below)):
-                x[nodes.rows[np.uint64(rows_at + i)]] = below[i]
+                x[nodes.rows[rows_at + i]] = below[i]
         else:
             _subtract_products(own, upper, at + width, height, below)
             for k in range(width - 1, -1, -1):
                 value = own[k]
                 for i in range(k + 1, width):
-                    value -= upper[np.uint64(at + k * height + i)] * own[np.uint64(i)]
+                    value -= upper[at + k * height + i] * own[i]
                 own[k] = value * inverses[first + k]

@@ -47,7 +47,7 @@ def solve_ties(gradients: Sparse) -> Ties:
     inverses = []
     for blocks in _blocks(gradients):
         pivots, is_regular = _gauss_jordan(blocks.values)
-        rows, columns, values = (array[is_regular] for array in blocks)
+        rows, columns, values = blocks.rows[is_regular], blocks.columns[is_regular], blocks.values[is_regular]
         slaves = np.take_along_axis(columns, pivots[is_regular], axis=1)
         is_slave[slaves] = solved[rows] = True
         width = columns.shape[1]

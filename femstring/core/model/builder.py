@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import Literal, NamedTuple, Unpack
 
 import numpy as np
@@ -177,7 +176,8 @@ class Builder(Graph):
 
     def freedom(self, label: str, *, rotation: bool = False) -> Channel:
         """One new freedom."""
-        return Channel.of(self.freedoms(1, label, rotation=rotation)[0])
+        self.freedoms(1, label, rotation=rotation)
+        return Channel.of(self.size - 1)
 
     def _take(self, count: int, label: str, scale: float, is_angle: bool = False) -> Ints:
         first = self.allocate(count)
@@ -283,8 +283,7 @@ class Builder(Graph):
                 continue
             values = np.asarray(given, dtype=float)
             if values.any():
-                whole = values if values.shape == shape else np.broadcast_to(values, shape)
-                self._matrices.append(ElementMatrices(term, slots, whole))
+                self._matrices.append(ElementMatrices(term, slots, _broadcast(values, shape)))
 
     def strains(self, slots: ArrayLike, rows: ArrayLike, modulus: ArrayLike, *, lag: float = 0.0) -> Ints:
         """A stiffness Bᵀ diag(modulus) B, kept as strains against round-off, with ``lag`` times it as damping.
@@ -294,7 +293,7 @@ class Builder(Graph):
         rows = np.asarray(rows, dtype=float)
         elements, per_element = rows.shape[:2]
         stresses = self._multipliers(elements * per_element, "stress").reshape(per_element, elements).T
-        moduli = np.broadcast_to(np.asarray(modulus, dtype=float), stresses.shape)
+        moduli = _broadcast(np.asarray(modulus, dtype=float), stresses.shape)
         self._strains.append(Strains(np.asarray(slots), rows, moduli, lag, stresses))
         return stresses
 
@@ -489,6 +488,12 @@ class Builder(Graph):
         self._released.append(self.part)
 
 
+def _broadcast(values: Floats, shape: tuple[int, ...]) -> Floats:
+    """NumPy's own is slow to find that there is nothing to repeat."""
+    is_whole = values.shape == shape or values.size == math.prod(shape) == 1
+    return values.reshape(shape) if is_whole else np.broadcast_to(values, shape)
+
+
 def _steady_free_spins(builder: Builder) -> None:
     """A spin with neither stiffness nor inertia would leave the equations singular."""
     is_static = not (builder.moving or builder.setting.harmonic or builder.setting.modes)
@@ -510,7 +515,7 @@ def finish(builder: Builder, length_scale: float, holds: dict[Part, Piece]) -> M
         action()
     if builder.spins:
         _steady_free_spins(builder)
-    blocks = (replace(block, scale=length_scale) if block.is_angle else block for block in builder._blocks)
+    blocks = (Block(*block[:3], length_scale, True) if block.is_angle else block for block in builder._blocks)
     return Model(
         parts=builder.parts,
         gravity=builder.gravity,

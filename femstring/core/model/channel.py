@@ -39,6 +39,21 @@ class Channel:
         return cls({slot: weight for slot, weight in terms.items() if weight}, constant)
 
     @classmethod
+    def combined(cls, channels: Iterable[Channel], factors: Iterable[float]) -> Channel:
+        """Σ factor · channel."""
+        terms: dict[int, float] = {}
+        constant = 0.0
+        for channel, factor in zip(channels, map(float, factors), strict=True):
+            if factor:
+                constant += channel.constant * factor
+                for slot, weight in channel.terms.items():
+                    share = weight * factor
+                    total = terms[slot] = terms.get(slot, 0.0) + share
+                    if abs(total) <= CANCELLED * abs(share):
+                        del terms[slot]
+        return cls(terms, constant)
+
+    @classmethod
     def weighted(cls, slots: Iterable[int], weights: Iterable[float]) -> Channel:
         """Σ weight · slot, in which a slot may come more than once."""
         terms: dict[int, float] = {}
@@ -64,7 +79,7 @@ class Channel:
 
     def __mul__(self, factor: float) -> Channel:
         factor = float(factor)
-        if factor == 1.0:
+        if factor == 1.0 or self is ZERO:
             return self
         terms = {slot: weight * factor for slot, weight in self.terms.items()} if factor and self.terms else None
         return Channel(terms, self.constant * factor)
@@ -80,7 +95,9 @@ class Channel:
     def __sub__(self, other: Scalar) -> Channel:
         if other is ZERO:
             return self
-        return self + -other
+        if not isinstance(other, Channel):
+            return Channel(self.terms, self.constant - other)
+        return Channel.combined((self, other), (1.0, -1.0))
 
     def __rsub__(self, other: float) -> Channel:
         return Channel.sum((-self, other))

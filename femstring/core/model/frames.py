@@ -47,7 +47,7 @@ class Frame(ABC):
 
     def misalignment(self, builder: Physics, other: Frame, axis: Coordinates) -> Channel:
         """A gap that is zero so long as ``other`` has not turned against it about ``axis``."""
-        return (other.angles - self.angles).along(axis)
+        return other.angles.along(axis) - self.angles.along(axis)
 
     def twist(self, builder: Physics, other: Frame, axis: Coordinates) -> Channel:
         """How far ``other`` has turned against it about ``axis``, through any number of turns. It may add physics."""
@@ -55,10 +55,10 @@ class Frame(ABC):
 
     def torque(self, other: Frame, aligning: Sequence[Couple] = (), twisting: Sequence[Couple] = ()) -> Reading:
         """The moment on ``other`` of forces that act along its `misalignment`, and along its `twist`."""
-        total = Vector.zero(len(self.angles))
-        for size, axis in (*aligning, *twisting):
-            total += [size * share for share in axis]
-        return Reading.angular(total)
+        couples = *aligning, *twisting
+        if not couples:
+            return Reading.angular(Vector.zero(len(self.angles)))
+        return Reading.angular(Vector.combined([size for size, _ in couples], [axis for _, axis in couples]))
 
     def load(self, builder: Physics, moment: Coordinates, history: Channel) -> None:
         """Apply a moment that keeps its direction, times ``history``."""

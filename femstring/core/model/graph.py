@@ -17,6 +17,7 @@ from femstring.core.model.channel import Channel, Scalar
 from femstring.core.model.kernels import Kernel
 
 NO_DATA = np.zeros(0)
+NO_CONSTANT = np.zeros(1)
 SHORT_CURVE = 64  # Curves of fewer numbers are told apart by them, and longer ones by identity, which is quicker.
 
 
@@ -80,11 +81,20 @@ class Graph:
 
     def define(self, slot: int, operation: Operation) -> int:
         """Say how a slot is derived, from slots that are defined already. Returns the slot."""
-        is_affine = operation.kind == AFFINE
-        sources = [self.operations[source] for source in operation.inputs if source in self.operations]
-        operation.entries = 0 if operation.kind == OBSERVED else sum(map(self.entries, operation.inputs))
-        operation.varies = operation.entries > 0 and (not is_affine or any(source.varies for source in sources))
-        operation.timed = not is_affine or any(map(self.is_timed, operation.inputs))
+        entries = 0
+        varies = timed = operation.kind != AFFINE
+        for source in operation.inputs:
+            if derived := self.operations.get(source):
+                entries += derived.entries
+                varies |= derived.varies
+                timed |= derived.timed
+            elif source in self.passive:
+                timed = True
+            else:
+                entries += 1
+        operation.entries = 0 if operation.kind == OBSERVED else entries
+        operation.varies = varies and operation.entries > 0
+        operation.timed = timed
         self.operations[slot] = operation
         return slot
 
@@ -99,7 +109,8 @@ class Graph:
             return next(iter(terms))
         key = (channel.constant, *terms.items())
         if key not in self._derived:
-            operation = Operation(AFFINE, list(terms), np.array([channel.constant]), list(terms.values()))
+            constant = np.array([channel.constant]) if channel.constant else NO_CONSTANT
+            operation = Operation(AFFINE, tuple(terms), constant, tuple(terms.values()))
             self._derived[key] = self._add(operation)
         return self._derived[key]
 

@@ -11,8 +11,7 @@ from femstring.core.description.parts import Part
 from femstring.core.model.kernels import Kernel
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     """Unknowns that one part took. ``scale`` is the length that a unit of a freedom stands for; 0 for a force."""
 
     part: Part
@@ -34,8 +33,7 @@ class ElementMatrices(NamedTuple):
     values: Floats
 
 
-@dataclass(frozen=True)
-class Strains:
+class Strains(NamedTuple):
     """Rows of B, element by element, with σ = modulus (B x + retardation B v) in the slots ``stresses``."""
 
     slots: Ints
@@ -101,8 +99,7 @@ class ConstraintOptions(TypedDict, total=False):
     remedy: str
 
 
-@dataclass(frozen=True)
-class Constraint:
+class Constraint(NamedTuple):
     """gap + retardation · (its rate) = compliance · force, while it is closed."""
 
     part: Part

@@ -23,10 +23,7 @@ class Vector:
     @classmethod
     def combined(cls, sizes: Sequence[Channel], directions: Sequence[Sequence[float]]) -> Vector:
         """Σ size · direction."""
-        return cls(
-            Channel.sum(size * share for size, share in zip(sizes, shares, strict=True) if share)
-            for shares in zip(*directions, strict=True)
-        )
+        return cls([Channel.combined(sizes, shares) for shares in zip(*directions, strict=True)])
 
     @property
     def is_constant(self) -> bool:
@@ -38,7 +35,7 @@ class Vector:
 
     def along(self, direction: Iterable[float]) -> Channel:
         """Its dot product with a fixed vector."""
-        return Channel.sum(one * share for one, share in zip(self.components, direction, strict=True) if share)
+        return Channel.combined(self.components, direction)
 
     def across(self, other: Sequence[float]) -> Vector:
         """Its cross product with a fixed vector. In the plane that has one component."""

@@ -107,10 +107,11 @@ class Check:
         ours = resample(time, values, shared)
         theirs = resample(self.time, companion, shared)
         differences = mismatch(ours, theirs)
-        peak = max(sizes(values).max(), least_peak)
+        own_peak = sizes(values).max()
+        peak = max(own_peak, least_peak)
         allowed = thresholds.UNCONVERGED * peak / self.safety
         histories_agree = differences.max() <= allowed or _difference_but_for_timing(ours, theirs) <= allowed
-        peaks_agree = abs(sizes(values).max() - sizes(companion).max()) <= thresholds.PEAKS_DIFFER * peak
+        peaks_agree = abs(own_peak - sizes(companion).max()) <= thresholds.PEAKS_DIFFER * peak
         has_converged = histories_agree and (peaks_agree or differences.max() <= thresholds.PEAKS_DIFFER * peak)
         worst = int(differences.argmax())
         return Estimate(float(self.safety * differences[worst] / peak), float(shared[worst]), bool(has_converged))

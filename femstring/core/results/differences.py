@@ -21,8 +21,10 @@ def shared_times(one: Floats, other: Floats) -> Floats:
 
 def resample(time: Floats, values: Array, wanted: Floats) -> Array:
     """``values`` at the times ``wanted``: the samples themselves where they are there, else local cubics."""
+    if np.array_equal(time, wanted):
+        return values
     nearest = np.minimum(np.searchsorted(time, wanted - SAME_TIME * abs(time).max()), len(time) - 1)
-    found: Array = values[nearest]
+    found: Array = values.take(nearest, axis=0)
     between = abs(time[nearest] - wanted) > SAME_TIME * abs(time).max()
     if between.any():
         from scipy.interpolate import Akima1DInterpolator, make_interp_spline
@@ -54,4 +56,5 @@ def mismatch(one: Array, other: Array) -> Floats:
 
 def sizes(values: Array) -> Floats:
     """The magnitude of each sample, be it a number or a vector, real or complex."""
-    return np.linalg.norm(values.reshape(len(values), -1), axis=1)  # type: ignore[no-any-return]
+    components = abs(values.reshape(len(values), -1)).astype(float, copy=False)
+    return np.asarray(np.sqrt(np.square(components) @ np.ones(components.shape[1])))  # It is quicker than a sum.

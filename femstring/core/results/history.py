@@ -18,6 +18,7 @@ from femstring.core.model.readings import Reading, Series
 from femstring.core.solvers.packing import pack_channels
 
 BATCH = 4_000_000  # numbers gathered at a time, so that a long run is never copied whole
+FEW_COLUMNS = 6  # So few are copied quicker one by one, than row by row.
 ORDERS = 3  # a value, its rate and its acceleration
 
 
@@ -67,10 +68,11 @@ class History:
         columns = self.column[slots]
         has_rates = columns < self.v.shape[1]
         rate_columns = np.where(has_rates, columns, 0)
-        x = self.x[samples].take(columns, axis=1)
-        v = self.v[samples].take(rate_columns, axis=1) * has_rates
-        a = self.a[samples].take(rate_columns, axis=1) * has_rates
-        return x, v, a
+        v = _columns(self.v[samples], rate_columns)
+        a = _columns(self.a[samples], rate_columns)
+        if not has_rates.all():
+            v[:, ~has_rates] = a[:, ~has_rates] = 0.0
+        return _columns(self.x[samples], columns), v, a
 
     def read(self, readings: Sequence[Reading]) -> list[Array]:
         """The values of each, from one pass over the samples."""
@@ -145,3 +147,9 @@ class History:
         self._require(slots[~is_kept].tolist())
         kept: Ints = slots[is_kept]
         return kept
+
+
+def _columns(table: Floats, columns: Ints) -> Floats:
+    if len(columns) > FEW_COLUMNS or not len(columns):
+        return table.take(columns, axis=1)
+    return np.array([table[:, column] for column in columns.tolist()]).T

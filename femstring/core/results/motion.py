@@ -28,7 +28,7 @@ class Motion(Solution):
         kept = run.sampler.recorder.samples()
         nudge = run.dynamics.nudge
         histories = [History(one.model, one.slots, one.x, one.v, one.a, nudge) for one in kept]
-        energies = np.concatenate([one.energies for one in kept])
+        energies = kept[0].energies if len(kept) == 1 else np.concatenate([one.energies for one in kept])
         spacing = run.size.allowed.base
         self._resampling: Resampling | None = None
         if run.sampler.keeps_every_step:

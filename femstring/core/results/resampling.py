@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from femstring.core import thresholds
 from femstring.core.arrays import Array, Floats, Ints
+
+
+class _Stencils(NamedTuple):
+    """For each interval that holds a sample: the steps that its curve passes through, beside its two ends."""
+
+    starts: Ints  # the step at which it starts
+    third: Ints  # Where there is none, it is the start again.
+    fourth: Ints
 
 
 class Resampling:
@@ -21,68 +29,72 @@ class Resampling:
 
     def __init__(self, steps: Floats, samples: Floats, same_time: float) -> None:
         self._steps = steps
-        self._samples = samples
         self._same_time = same_time
+        firsts = samples.searchsorted(steps[:-1] + same_time, side="right")
+        self._following = np.arange(len(steps)).repeat(np.diff(firsts, prepend=0, append=len(samples)))
+        self._between = np.flatnonzero(steps[self._following] - samples > same_time)
+        intervals = self._following[self._between] - 1
+        self._elapsed = samples[self._between] - steps[intervals]
+        counts = np.bincount(intervals)
+        self._stencils = _stencils(steps, counts.nonzero()[0])
+        self._counts = counts[self._stencils.starts]
 
     def __call__(self, values: Array) -> Array:
         """``values`` at the steps, as values at the samples."""
-        following, between, used, weights = self._plan
-        found: Array = np.ascontiguousarray(values[following])
-        found[between] = np.einsum("ij,ij...->i...", weights, values[used])
-        if len(between):
-            self._mend_jumps(values.reshape(len(values), -1), found.reshape(len(found), -1))
+        rows = np.ascontiguousarray(values.reshape(len(values), -1).T)
+        found = rows.take(self._following, axis=1)
+        if len(self._between):
+            for row, interpolated in zip(found, self._interpolated(rows), strict=True):
+                row[self._between] = interpolated
+        return np.ascontiguousarray(found.T).reshape(-1, *values.shape[1:])
+
+    def _interpolated(self, rows: Array) -> Array:
+        """Within a step that jumps, a sample takes the nearer end. Where its cubic spans one, it takes a line."""
+        starts, third, fourth = self._stencils
+        lengths = np.diff(self._steps)
+        jumps = _jumps(abs(np.diff(rows)).T / np.maximum(lengths, self._same_time)[:, None]).T
+        terms = self._cubics(rows)
+        if jumps.any():
+            jumps_before = np.pad(jumps, ((0, 0), (1, 0))).cumsum(axis=1)  # each step
+            used = [starts, starts + 1, third, fourth]
+            spans_jump = jumps_before[:, np.max(used, axis=0)] > jumps_before[:, np.min(used, axis=0)]
+            line = (rows[:, starts + 1] - rows[:, starts]) / lengths[starts]
+            terms[1:] = np.where(spans_jump, [line, 0 * line, 0 * line], terms[1:])
+
+        found: Array = terms[-1].repeat(self._counts, axis=1)
+        for term in terms[-2::-1]:
+            found *= self._elapsed
+            found += term.repeat(self._counts, axis=1)
+        if jumps.any():
+            row, sample = jumps[:, starts].repeat(self._counts, axis=1).nonzero()
+            before = self._following[self._between[sample]] - 1
+            found[row, sample] = rows[row, before + (2 * self._elapsed[sample] > lengths[before])]
         return found
 
-    def _mend_jumps(self, values: Array, found: Array) -> None:
-        """Within a step that jumps, a sample takes the nearer end. Where its cubic spans one, it takes a line."""
-        following, between, used, weights = self._plan
-        steps = self._steps
-        jumps = _jumps(abs(np.diff(values, axis=0)) / np.maximum(np.diff(steps), self._same_time)[:, None])
-        if not jumps.any():
-            return
-        jumps_before = np.concatenate([np.zeros_like(jumps[:1]), jumps]).cumsum(axis=0)  # each step
-        stencils = np.where(weights != 0, used, used[:, :1])
-        rows, columns = (jumps_before[stencils.max(axis=1)] > jumps_before[stencils.min(axis=1)]).nonzero()
-        samples = between[rows]
-        before = following[samples] - 1
-        share = (self._samples[samples] - steps[before]) / (steps[before + 1] - steps[before])
-        share = np.where(jumps[before, columns], share.round(), share)
-        found[samples, columns] = (1 - share) * values[before, columns] + share * values[before + 1, columns]
+    def _cubics(self, rows: Array) -> Array:
+        """The coefficients of the powers of the time elapsed, by row and interval, from divided differences."""
+        starts, third, fourth = self._stencils
+        first = rows[:, starts]
+        t1, t2, t3 = (self._steps[other] - self._steps[starts] for other in (starts + 1, third, fourth))
 
-    @cached_property
-    def _plan(self) -> tuple[Ints, Ints, Ints, Floats]:
-        """Each sample's next step; which samples are between steps; and for those, the steps used and their weights."""
-        steps = self._steps
-        following = np.searchsorted(steps, self._samples - self._same_time).clip(max=len(steps) - 1)
-        between = np.flatnonzero(steps[following] - self._samples > self._same_time)
-        intervals = following[between] - 1
-        used, is_used = self._stencils(intervals)
+        def over(change: Array, time: Floats, step: Ints) -> Array:
+            return np.asarray(change * np.divide(1.0, time, out=np.zeros(len(time)), where=step != starts))
 
-        # Lagrange's weights
-        times = steps[used]
-        weights = is_used.astype(float)
-        for j in range(used.shape[1]):
-            counts = is_used & is_used[:, [j]] & (np.arange(used.shape[1]) != j)
-            lever = np.where(counts, times - times[:, [j]], 1.0)
-            weights *= np.where(counts, (self._samples[between, None] - times[:, [j]]) / lever, 1.0)
-        return following, between, used, weights
+        slope = (rows[:, starts + 1] - first) / t1
+        bend = over(over(rows[:, third] - first, t2, third) - slope, t2 - t1, third)
+        further_bend = over(over(rows[:, fourth] - first, t3, fourth) - slope, t3 - t1, fourth)
+        cubic = over(further_bend - bend, t3 - t2, fourth)
+        return np.array([first, slope - t1 * (bend - t2 * cubic), bend - (t1 + t2) * cubic, cubic])
 
-    def _stencils(self, intervals: Ints) -> tuple[Ints, Array]:
-        """Four steps for each interval, and which of them serve: its ends, and then the nearest that are fit to."""
-        gaps = np.pad(np.diff(self._steps), 2)  # Beyond the ends there is no step, which a gap of zero rules out.
-        two_before, before, own, after, two_after = (gaps[intervals + shift] for shift in range(5))
-        least = thresholds.LEAST_NEIGHBOUR * own
-        has_before = before >= least
-        has_after = after >= least
-        has_two_before = has_before & ~has_after & (two_before >= least)
-        has_two_after = has_after & ~has_before & (two_after >= least)
 
-        third = np.where(has_before, -1, 3)
-        fourth = np.where(has_after, 2, -2)
-        used = intervals[:, None] + np.stack([0 * third, 0 * third + 1, third, fourth], axis=1)
-        always = np.ones(len(intervals), bool)
-        is_used = np.stack([always, always, has_before | has_two_after, has_after | has_two_before], axis=1)
-        return used.clip(0, len(self._steps) - 1), is_used
+def _stencils(steps: Floats, starts: Ints) -> _Stencils:
+    """Each takes the nearest steps that are fit to serve."""
+    gaps = np.pad(np.diff(steps), 2)  # Beyond the ends there is no step, which a gap of zero rules out.
+    least = thresholds.LEAST_NEIGHBOUR * gaps[starts + 2]
+    two_before, before, after, two_after = (gaps[starts + shift] >= least for shift in (0, 1, 3, 4))
+    third = np.select([before, after], [-1, 2])
+    fourth = np.select([before & after, before & two_before, after & two_after], [2, -2, 3])
+    return _Stencils(starts, starts + third, starts + fourth)
 
 
 def _jumps(slopes: Floats) -> Array:

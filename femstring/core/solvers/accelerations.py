@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from itertools import count
 
 import numpy as np
 
 from femstring.core import thresholds
 from femstring.core.arrays import Array
-from femstring.core.engine.equations import BACKWARD, CLOSED, FORWARD, OPEN
+from femstring.core.engine.equations import ACCELERATION, BACKWARD, CLOSED, FORWARD, OPEN
 from femstring.core.errors import SolverError, listing
 from femstring.core.solvers.active_set import Trial, find_active_set
 from femstring.core.solvers.assembler import largest
@@ -81,8 +82,13 @@ def solve_accelerations(mass: MassMatrix) -> Trial:
     # Where the supports take every load, redundant ones disagree by the round-off of those loads alone.
     round_off_per_force = thresholds.ZERO_STRAIN / assembler.total_mass if assembler.dependencies else 0.0
 
+    passes = count(1)
+
     def correct() -> Correction:
-        mass.factor()
+        if next(passes) == 2 and not assembler.is_frictional.any():  # It mostly only refines, and is the last.
+            assembler.assemble(ACCELERATION, tangent=False)
+        else:
+            mass.factor()
         change = assembler.solve(assembler.state.f)
         assembler.a[assembler.freedoms] += change[assembler.freedoms]
         assembler.x[assembler.multipliers] += change[assembler.multipliers]

@@ -57,6 +57,7 @@ from femstring.core.solvers.packing import (
     pack_constraints,
     pack_laws,
     pack_state_events,
+    pool_hessians,
 )
 from femstring.core.solvers.sparsity import new_tangent, varying_entries
 
@@ -141,6 +142,7 @@ class Assembler:
         self._has_curved_channels = bool(channels.operations["is_curved"][: channels.in_equations].any())
         if self._has_curved_channels:
             drop_idle_hessians(channels, loaded, self.size)
+            pool_hessians(channels, model.graph)
 
         is_condensed = (linear_terms.modulus != 0) & ~linear_terms.is_unknown
         is_unknown = np.zeros(self.size, bool)
@@ -324,11 +326,8 @@ class Assembler:
             self._extra[name] = added, role
         elif self._extra.pop(name, None) is None:
             return
-        rows, columns, values = joined([listed for listed, _ in self._extra.values()])
-        roles = np.array([role for _, role in self._extra.values()], np.int64)
-        counts = [len(listed[0]) for listed, _ in self._extra.values()]
-        extra = ExtraEntries(rows, columns, values, roles.repeat(counts))
-        matrix = with_room(self.equations.matrix, self.varying_entries + len(rows))
+        extra = _extra_entries(list(self._extra.values()))
+        matrix = with_room(self.equations.matrix, self.varying_entries + len(extra.row))
         self.equations = self.equations.replace(extra=extra, matrix=matrix)
 
     def factor(self, zero_pivot: float = thresholds.SINGULAR_PIVOT) -> Array:
@@ -449,6 +448,15 @@ class Assembler:
 def largest(*arrays: Array) -> float:
     """The greatest magnitude in any of them, or 0."""
     return float(abs(np.concatenate(arrays)).max(initial=0.0))
+
+
+def _extra_entries(sets: list[tuple[Entries, int]]) -> ExtraEntries:
+    """From some lists of entries, each with its role."""
+    if not sets:
+        return NO_EXTRA_ENTRIES
+    rows, columns, values = joined([listed for listed, _ in sets])
+    roles = np.array([role for _, role in sets], np.int64).repeat([len(listed[0]) for listed, _ in sets])
+    return ExtraEntries(rows, columns, values, roles)
 
 
 def _slot_ranges(is_freedom: Array, is_condensed: Array) -> Array:

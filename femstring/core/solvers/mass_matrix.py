@@ -45,7 +45,7 @@ class MassMatrix:
         if len(self.massless) and assembler.model.dimensions == SPACE:
             # Only constraints can still be dependent. Any other pivot is small because a twist has no inertia.
             left = undetermined(assembler.equations.matrix)
-            if not np.isin(left, assembler.constraints.force).all():
+            if not set(assembler.constraints.force.tolist()).issuperset(left.tolist()):
                 assembler.factor(zero_pivot=0.0)
 
     def least_change(self, misfits: Floats, momentum: Floats) -> Floats:

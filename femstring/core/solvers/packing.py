@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 
 from femstring.core.arrays import Array, Floats
-from femstring.core.engine.channels import AFFINE, OBSERVED, TRACK, Channels, PackedOperation
+from femstring.core.engine.channels import AFFINE, MAP, OBSERVED, POOLED_ELSEWHERE, TRACK, Channels, PackedOperation
 from femstring.core.engine.equations import LAW_HEADER, Constraints, Laws, PackedLaw, StateEvents
 from femstring.core.jit.callbacks import Callbacks
 from femstring.core.linalg.matrix import indices
@@ -39,11 +40,14 @@ class _Merges:
     """Which entries of each gradient stand for one unknown. Through a chain of rotations they would multiply."""
 
     def __init__(self, graph: Graph, slots: list[int]) -> None:
-        self.keys: dict[int, list[Hashable]] = {}  # what each entry of a derived slot's gradient stands for
+        self.keys: dict[int, Sequence[Hashable]] = {}  # what each entry of a derived slot's gradient stands for
         self.places = [0]  # The first is spare, so that no operation's begin at 0.
         self.places_at: dict[int, int] = {}
         for slot in slots:
             operation = graph.operations[slot]
+            if operation.kind == AFFINE and not operation.timed and self.keys.keys().isdisjoint(operation.inputs):
+                self.keys[slot] = operation.inputs  # Most are such a sum of unknowns, in which each comes once.
+                continue
             reaching = list(self._reaching(graph, slot)) if operation.entries else []
             self.keys[slot] = list(dict.fromkeys(reaching))
             if len(self.keys[slot]) < len(reaching):
@@ -78,66 +82,63 @@ def pack_channels(
     operations = [graph.operations[slot] for slot in slots]
     data = _Pool()
     element_slots = _Pool()
-    inputs: list[int] = []
-    weights: list[float] = []
-    hessian_size = 0
-    table = []
-    for slot, operation in zip(slots, operations, strict=True):
-        count = len(operation.inputs)
-        has_hessian = operation.kind not in (AFFINE, OBSERVED)
-        # A track is linear in its element's freedoms, so it curves only if its place is unknown.
-        bending_unknowns = graph.entries(operation.inputs[0]) if operation.kind == TRACK else operation.entries
-        packed = PackedOperation(
-            kind=operation.kind,
-            output=slot,
-            inputs_at=len(inputs),
-            input_count=count,
-            data_at=data.place_of(operation.data),
-            size=operation.size,
-            terms=operation.terms,
-            element_slots_at=0 if operation.slots is None else element_slots.place_of(operation.slots),
-            hessian_at=hessian_size,
-            kernel=operation.kernel.address if operation.kernel else 0,
-            callback=0,
-            is_curved=has_hessian and bending_unknowns > 0,
-            curved_inputs=count - (operation.kernel.linear_inputs if operation.kernel else 0),
-            varies=operation.varies,
-            last_piece=0,
-            places_at=merges.places_at.get(slot, 0),
-        )
-        table.append(packed)
-        inputs.extend(operation.inputs)
-        weights.extend(operation.weights or [0.0] * count)
-        hessian_size += count * count if has_hessian else 0
+    counts = np.array([len(one.inputs) for one in operations], np.int64)
+    hessian_sizes = counts**2 * [one.kind not in (AFFINE, OBSERVED) for one in operations]
+    table = np.zeros(len(slots), PackedOperation.dtype())
+    table["kind"] = [one.kind for one in operations]
+    table["output"] = slots
+    table["inputs_at"] = counts.cumsum() - counts
+    table["input_count"] = table["curved_inputs"] = counts
+    table["data_at"] = [data.place_of(one.data) for one in operations]
+    table["hessian_at"] = hessian_sizes.cumsum() - hessian_sizes
+    table["varies"] = [one.varies for one in operations]
+    table["places_at"] = [merges.places_at.get(slot, 0) for slot in slots]
+    for k, operation in enumerate(operations):
+        if operation.kind != AFFINE:
+            _describe(graph, operation, PackedOperation.from_buffer(table.data, k * table.itemsize), element_slots)
+    inputs = [slot for one in operations for slot in one.inputs]
+    weights = [weight for one in operations for weight in one.weights or [0.0] * len(one.inputs)]
 
-    partials = np.zeros((3, len(inputs) + 1))  # One to spare, since a constant has no input and the engine reads one.
-    partials[0, :-1] = weights
     lengths = _gradient_lengths(graph, slots, merges) if with_gradients else indices([])
     gradient_start = np.zeros(len(lengths) + 1, np.uint32)
     np.cumsum(lengths, out=gradient_start[1:])
     gradient = np.zeros((gradient_start[-1], 3))
     gradient[:, 0] = 1.0  # An unknown's gradient is one, by itself.
-    most_inputs = max((len(operation.inputs) for operation in operations if operation.kernel), default=0)
 
     channels = Channels(
-        operations=PackedOperation.table(table),
+        operations=table,
         in_equations=in_equations,
-        inputs=indices([*inputs, 0]),
-        partials=partials,
-        hessians=np.zeros(hessian_size),
+        inputs=indices(inputs),
+        slopes=np.array(weights, float),
+        slope_rates=np.zeros(len(inputs)),
+        slope_second_rates=np.zeros(len(inputs)),
+        mapped=np.full(len(inputs), np.nan),
+        hessians=np.zeros(int(hessian_sizes.sum())),
         data=data.joined(np.float64),
         element_slots=element_slots.joined(np.uint32),
         gradient_start=gradient_start,
         unknown=np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths),
         gradient=gradient,
         places=indices(merges.places),
-        scratch=np.zeros(2 * most_inputs),
     )
     for k, operation in enumerate(operations):
         if operation.kernel and not operation.kernel.compiled:
-            call = _python_shape(channels, operation, table[k].hessian_at)
+            call = _python_shape(channels, operation, table["inputs_at"][k], table["hessian_at"][k])
             channels.operations["callback"][k] = callbacks.address_of(call)
     return channels
+
+
+def _describe(graph: Graph, operation: Operation, packed: PackedOperation, element_slots: _Pool) -> None:
+    """Fill in what an affine sum has no use for."""
+    packed.size = operation.size
+    packed.terms = operation.terms
+    # A track is linear in its element's freedoms, so it curves only if its place is unknown.
+    packed.is_curved = (graph.entries(operation.inputs[0]) if operation.kind == TRACK else operation.entries) > 0
+    if operation.slots is not None:
+        packed.element_slots_at = element_slots.place_of(operation.slots)
+    if operation.kernel:
+        packed.kernel = operation.kernel.address
+        packed.curved_inputs -= operation.kernel.linear_inputs
 
 
 def drop_idle_hessians(channels: Channels, loaded: list[int], size: int) -> None:
@@ -148,6 +149,23 @@ def drop_idle_hessians(channels: Channels, loaded: list[int], size: int) -> None
     in_equations["is_curved"] *= is_reached[in_equations["output"]]
 
 
+def pool_hessians(channels: Channels, graph: Graph) -> None:
+    """Let consecutive maps of the same inputs, as the components of a swing are, share their entries of the tangent."""
+    table = channels.operations[: channels.in_equations]
+    curved = np.flatnonzero((table["is_curved"] != 0) & (table["kind"] == MAP)).tolist()
+    slots, curved_inputs = table["output"].tolist(), table["curved_inputs"].tolist()
+
+    def likeness(pair: tuple[int, int]) -> object:
+        number, k = pair
+        return k - number, curved_inputs[k], graph.operations[slots[k]].inputs
+
+    for _, alike in groupby(enumerate(curved), likeness):
+        first, *others = (k for _, k in alike)
+        if others:
+            table["pooled"][first] = len(others)
+            table["pooled"][others] = POOLED_ELSEWHERE
+
+
 def _gradient_lengths(graph: Graph, derived: list[int], merges: _Merges) -> Array:
     lengths = np.ones(graph.size, np.uint32)
     lengths[[*graph.passive, *graph.operations]] = 0
@@ -156,13 +174,13 @@ def _gradient_lengths(graph: Graph, derived: list[int], merges: _Merges) -> Arra
     return lengths
 
 
-def _python_shape(channels: Channels, operation: Operation, hessian_at: int) -> Callable[[int], float]:
+def _python_shape(channels: Channels, operation: Operation, inputs_at: int, hessian_at: int) -> Callable[[int], float]:
     assert operation.kernel is not None
     function = operation.kernel.function
     n = len(operation.inputs)
-    values = channels.scratch[:n]
-    gradient = channels.scratch[n : 2 * n]
-    hessian = channels.hessians[hessian_at : hessian_at + n * n].reshape(n, n)
+    values = channels.mapped[inputs_at:][:n]
+    gradient = channels.slopes[inputs_at:][:n]
+    hessian = channels.hessians[hessian_at:][: n * n].reshape(n, n)
     return lambda _: function(operation.data, values, gradient, hessian)  # type: ignore[return-value]
 
 

@@ -92,7 +92,7 @@ def yielding(model: Model, omissions: Sequence[Omission]) -> Model:
                 compliances[force] = compliances.get(force, 0.0) + compliance
     if not compliances:
         return model
-    constraints = (replace(one, compliance=compliances.get(one.force, one.compliance)) for one in model.constraints)
+    constraints = (one._replace(compliance=compliances.get(one.force, one.compliance)) for one in model.constraints)
     return replace(model, constraints=tuple(constraints))
 
 

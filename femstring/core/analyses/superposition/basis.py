@@ -99,7 +99,7 @@ def basis_of(system: System, setting: Setting, asked: Truncation, rule: Rule | N
 
 def _without_member_damping(structure: Model) -> Model:
     matrices = tuple(one for one in structure.matrices if one.term != BY_DAMPING)
-    strains = tuple(replace(one, retardation=0.0) for one in structure.strains)
+    strains = tuple(one._replace(retardation=0.0) for one in structure.strains)
     return replace(structure, matrices=matrices, strains=strains)
 
 

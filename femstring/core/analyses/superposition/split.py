@@ -86,7 +86,7 @@ class Split:
         def owns(slots: Array | int) -> bool:
             return bool(self.riding[slots].any()) == riders
 
-        blocks = (replace(block, slots=block.slots[is_ours[block.slots]]) for block in model.blocks)
+        blocks = (block._replace(slots=block.slots[is_ours[block.slots]]) for block in model.blocks)
         return replace(
             model,
             blocks=tuple(block for block in blocks if len(block.slots)),
