@@ -54,6 +54,7 @@ ROWS_IN_CACHE = 512  # few enough for their slots to stay in the fastest cache, 
 SPARE_ENTRIES = 532  # room for the extra entries of most solves, so that the tangent seldom has to grow
 IN_RIGID_CONSTRAINT = 0.02  # of a freedom's largest entry. With a larger coupling, it waits for that constraint.
 LEAST_RIGID_PIVOT = 0.01  # LEAST_PIVOT for such a pair. It is below IN_RIGID_CONSTRAINT, so that the wait has an end.
+WORTH_FREEING = 10_000  # slots. The factors of fewer take a few megabytes.
 FIRST_FILL = 4  # entries for each unknown, beside the tangent's own, in each factor: enough for a chain
 
 # Scaling. See `linalg.scaling`.

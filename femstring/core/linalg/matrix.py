@@ -208,6 +208,15 @@ def with_more_fill(matrix: Matrix) -> Matrix:
     )
 
 
+def without_factors(matrix: Matrix) -> Matrix:
+    """The same matrix, with fresh room for all that is made of its entries. That takes no memory until it is used."""
+    matrix.progress.compressed = NEVER
+    matrix.progress.is_factored = False
+    made = "index", "entry", "constant", "stored_at", "lower_index", "lower", "upper_index", "upper", "scratch"
+    arrays: dict[str, Array] = {name: getattr(matrix, name) for name in made}
+    return matrix.replace(**{name: np.zeros(array.shape, array.dtype) for name, array in arrays.items()})
+
+
 def hand_over(matrix: Matrix) -> None:
     """Make its own factors those of a unit matrix, so that a substitution leaves all to the stand-in."""
     matrix.progress.is_factored = False
@@ -225,6 +234,16 @@ def entries(matrix: Matrix, weights: Floats) -> Entries:
     values = matrix.value[:filled].copy()
     values[: matrix.fixed] *= weights[matrix.kind]
     return matrix.row[:filled], matrix.column[:filled], values
+
+
+def diagonal(matrix: Matrix, weights: Floats) -> Floats:
+    """That of the `entries`, by slot."""
+    filled = matrix.progress.filled
+    places = np.flatnonzero(matrix.row[:filled] == matrix.column[:filled])
+    values = matrix.value[places]
+    constant = places[: places.searchsorted(matrix.fixed)]
+    values[: len(constant)] *= weights[matrix.kind[constant]]
+    return np.bincount(matrix.row[places], values, len(matrix.rank)).astype(float, copy=False)
 
 
 def unknowns(matrix: Matrix) -> Ints:

@@ -24,8 +24,8 @@ def compress(size: int, rows: Array, columns: Array, values: Floats) -> tuple[Ar
         by_row[start[rows[k] + 1]] = k
         start[rows[k] + 1] += 1
 
-    kept_columns = np.zeros(len(rows), np.uint32)
-    sums = np.zeros(len(rows))
+    kept_columns = np.empty(len(rows), np.uint32)  # Room that is never written to takes no memory.
+    sums = np.empty(len(rows))
     past_last = np.zeros(size, np.uint32)  # for each column, one more than the place of its latest entry
     filled = low = 0
     for i in range(size):
@@ -38,6 +38,7 @@ def compress(size: int, rows: Array, columns: Array, values: Floats) -> tuple[Ar
             j = columns[k]
             if past_last[j] <= row_start:
                 kept_columns[filled] = j
+                sums[filled] = 0.0
                 filled += 1
                 past_last[j] = filled
             sums[past_last[j] - 1] += values[k]
@@ -49,7 +50,7 @@ def compress(size: int, rows: Array, columns: Array, values: Floats) -> tuple[Ar
 @compiled
 def diagonal_runs(start: Array, columns: Array, values: Floats) -> tuple[Ints, Floats]:
     """Compressed rows as runs along diagonals: each one's first row, first column and length; and their values."""
-    table = np.zeros((len(values), 3), np.int64)
+    table = np.empty((len(values), 3), np.int64)
     run_of = np.zeros(len(values), np.uint32)
     arriving = np.zeros((2, len(start)), np.int64)  # for even and odd rows: one more than the run due at each column
     count = 0
@@ -63,6 +64,7 @@ def diagonal_runs(start: Array, columns: Array, values: Floats) -> tuple[Ints, F
                 run = count
                 table[run, FIRST_ROW] = i
                 table[run, FIRST_COLUMN] = j
+                table[run, LENGTH] = 0
                 count += 1
             table[run, LENGTH] += 1
             run_of[p] = run

@@ -41,11 +41,13 @@ from femstring.core.jit.callbacks import Callbacks
 from femstring.core.linalg.matrix import (
     NO_ENTRIES,
     Entries,
+    diagonal,
     entries,
     joined,
     undetermined,
     unknowns,
     with_room,
+    without_factors,
 )
 from femstring.core.linalg.sparse_lu import factorized, substitute
 from femstring.core.model.model import Checkpoint, Model
@@ -339,17 +341,19 @@ class Assembler:
         return undetermined(matrix)
 
     def free_factors(self) -> None:
-        """Give back the memory of a large frame's, which are no longer needed."""
+        """Give back their memory, since they are no longer needed."""
         if self._stand_in is not None:
             self._stand_in.free()
+        if self.size > thresholds.WORTH_FREEING:
+            self.equations = self.equations.replace(matrix=without_factors(self.equations.matrix))
 
-    def factor_regularised(self, diagonal: Callable[[Array], Floats], level: int = POSITION) -> Array:
-        """Assemble and factor. Slots that are undetermined get ``diagonal(slots)`` in the tangent, and are returned."""
+    def factor_regularised(self, added: Callable[[Array], Floats], level: int = POSITION) -> Array:
+        """Assemble and factor. Slots that are undetermined get ``added(slots)`` on the diagonal, and are returned."""
         self.set_extra_entries(REGULARISATION)
         self.assemble(level)
         slots = self.factor()
         if len(slots):
-            self.set_extra_entries(REGULARISATION, (slots, slots, diagonal(slots)))
+            self.set_extra_entries(REGULARISATION, (slots, slots, added(slots)))
             self.assemble(level)
             self.factor()
         return slots
@@ -382,8 +386,7 @@ class Assembler:
         """The diagonal of the mass matrix, by slot."""
         self.weigh(M=1.0, unit=0.0)
         self.assemble()
-        rows, columns, values = self.entries()
-        return np.where(self.scale > 0, np.bincount(rows, values * (rows == columns), self.size), 0.0)
+        return np.where(self.scale > 0, diagonal(self.equations.matrix, self.equations.weights), 0.0)
 
     @cached_property
     def total_mass(self) -> float:

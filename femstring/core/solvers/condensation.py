@@ -54,7 +54,7 @@ def pack_linear_terms(model: Model, size: int, step: float | None) -> tuple[Line
     is_unknown = np.zeros(size, bool)
     fixed: Fixed = []
     strain_entries = []
-    for strains in map(_as_one, _grouped(model.strains, lambda one: (one.retardation, one.rows.shape[1:]))):
+    for strains in batched_strains(model):
         too_stiff = _too_stiff(strains, masses, step)
         modulus[strains.stresses] = strains.modulus
         is_unknown[strains.stresses] = too_stiff
@@ -86,6 +86,11 @@ def pack_linear_terms(model: Model, size: int, step: float | None) -> tuple[Line
         weight=weight,
     )
     return terms, fixed
+
+
+def batched_strains(model: Model) -> list[Strains]:
+    """Its strains, with all that are alike as one."""
+    return list(map(_as_one, _grouped(model.strains, lambda one: (one.retardation, one.rows.shape[1:]))))
 
 
 def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

@@ -225,7 +225,7 @@ def _forces_would_ring(assembler: Assembler) -> bool:
     graph = assembler.model.graph
 
     def gears_bodies(gap: int) -> bool:
-        return graph.entries(gap) > 1 and not assembler.on_members.take(graph.operations[gap].inputs).all()
+        return graph.entries(gap) > 1 and not all(map(assembler.on_members.item, graph.operations[gap].inputs))
 
     return any(
         one.kind == FRICTION

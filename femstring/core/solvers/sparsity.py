@@ -16,6 +16,7 @@ from femstring.core.linalg.matrix import Fixed, Matrix, indices, joined_indices,
 from femstring.core.linalg.merging import GROUND, Equality, Merger, as_equality, merge
 from femstring.core.linalg.ordering import Bands, band_order, graph_of, minimum_degree_order
 from femstring.core.model.model import Model
+from femstring.core.solvers.condensation import batched_strains
 
 
 class Pairs(NamedTuple):
@@ -86,14 +87,15 @@ def _weigh_down_stiff_strains(model: Model, scale: Floats, weights: Floats) -> N
 
     Whether a structure is a mechanism does not depend on how stiff its elements are, and neither should its pivots.
     """
+    batches = batched_strains(model)
     stiffnesses = []
-    for strains in model.strains:
+    for strains in batches:
         per_length = strains.rows / np.maximum(scale[strains.slots], thresholds.TINY)[:, None, :]
         stiffnesses.append((strains.modulus * np.einsum("esj,esj->es", per_length, per_length)).ravel())
     stiffness = np.maximum(np.concatenate(stiffnesses), thresholds.TINY)
     stiffest = thresholds.UNEQUAL_IN_SCALING * stiffness.min(initial=np.inf, where=stiffness > thresholds.TINY)
     if stiffness.max() > stiffest:
-        stresses = np.concatenate([strains.stresses.ravel() for strains in model.strains])
+        stresses = np.concatenate([strains.stresses.ravel() for strains in batches])
         weights[stresses] *= np.sqrt(np.minimum(stiffest, stiffness) / stiffness)
 
 
@@ -152,7 +154,7 @@ def _merged_supports(size: int, equalities: list[Equality]) -> Merger:
 
 def _is_large_frame(model: Model, bands: Bands) -> bool:
     """Whether it is a frame that needs no pivoting, and is too wide to be worth the digits of the mixed form."""
-    if bands.is_wide.sum() < thresholds.LARGE_FRAME or bands.is_hub.any():
+    if bands.is_wide.sum() < thresholds.LARGE_FRAME:
         return False
     has_friction = any(one.kind == FRICTION for one in model.constraints)
     has_cables = any(batch.smoothing is not None for batch in model.laws)  # A slack one has no stiffness to pivot on.
