@@ -7,6 +7,7 @@ A module in workloads may offer:
 
 rows()      (workload, contender, CPU seconds, error, target), with femstring first. A peer's target is how many times
             longer it must take, or None.
+TURNS       how many times `rows` is run, if more than once.
 figures()   (what, measured, target), as text.
 curves()    (workload, contender, [(CPU seconds, error), ...]).
 """
@@ -54,6 +55,14 @@ def gathered(modules, kind):
             yield row
 
 
+def best_rows(modules):
+    """A shared machine has slow spells of some seconds. So quick workloads take several turns, and the best counts."""
+    for module in modules:
+        turns = [list(gathered([module], "rows")) for _ in range(getattr(module, "TURNS", 1))]
+        for timings in zip(*turns, strict=True):
+            yield min(timings, key=lambda row: row[2])
+
+
 def side_by_side(rows):
     ours = None
     for workload, contender, seconds, error, target in rows:
@@ -93,7 +102,7 @@ def main(names):
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", MPLBACKEND="agg")
     modules = [importlib.import_module(f"workloads.{name}") for name in names or MODULES]
     headings = "Workload", "Contender", "Seconds", "Error", "Ratio", "Target"
-    peers = table(headings, side_by_side(gathered(modules, "rows")))
+    peers = table(headings, side_by_side(best_rows(modules)))
     figures = table(("", "Measured", "Target"), gathered(modules, "figures"))
     print(f"\n{peers}\n\n{figures}")
     if not names:

@@ -18,6 +18,7 @@ import femstring as fs
 LINKS = 20
 DURATION = 2.0
 REFERENCE = CASES["ball-chain"]["values"]["last_centre_at_2_s"]
+TURNS = 3
 
 
 def ours(steps=400):

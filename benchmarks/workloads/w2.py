@@ -8,6 +8,7 @@ SPAN, EI, DENSITY, MASS, SPRING, SPEED, G = 25.0, 8.323e9, 2303.0, 5750.0, 1.595
 ELEMENTS, STEPS = 50, 2000
 LENGTH, STEP = SPAN / ELEMENTS, SPAN / SPEED / STEPS
 SAG = 0.0024073  # computed with 25 sine modes
+TURNS = 3
 
 
 def femstring():

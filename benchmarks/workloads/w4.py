@@ -8,6 +8,7 @@ import femstring as fs
 
 ELEMENTS, COUNT = 10_000, 10
 LENGTH, EI, DENSITY = 1.0, 1.0, 1.0
+TURNS = 3
 
 
 def exact():

@@ -18,6 +18,7 @@ from cases import cables as cases
 SWING, ZIP_LINE = "W6a: a swinging cable", "W6b: a zip line"
 TIP = np.array([7.54076, -4.89654])
 RIDE = np.array(cases.CASES["zip-line"]["values"]["x_y_s"])[1:, :2]
+TURNS = 3
 
 
 def swing(elements):

@@ -17,6 +17,7 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 from cases.rods import SPIN_UP_PEAK, cantilever, hub_angle, spin_up_peak
 
 DURATION, STEPS = 20.0, 4000
+TURNS = 3
 
 
 def with_exudyn():

@@ -15,6 +15,7 @@ from timing import best_time
 
 DURATION = 2.0
 REFERENCE = CASES["conical-cable"]["values"]["tip_at_1_and_2_s"][1]
+TURNS = 3
 
 
 def ours(elements=2, steps=500):

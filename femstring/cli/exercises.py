@@ -9,12 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import product
 from typing import TypeVar
 
 import numpy as np
 
 import femstring as fs
-from femstring.plugin import Member, Part
+from femstring.plugin import Member, Part, Point
 from femstring.sweeps.executors import Here
 
 P = TypeVar("P", bound=Part)
@@ -111,6 +112,19 @@ class Scene:
         for (i, j), bob in bobs.items():
             for neighbour in ((i - 1, j), (i, j - 1)):
                 self.add(fs.Spring, bob, bobs.get(neighbour, self.origin), stiffness=1, direction=self.right)
+        return self.system
+
+    def storeys(self) -> fs.System:
+        """A welded frame, with enough unknowns to be solved in condensed form."""
+        joints: dict[tuple[int, int], Point] = {}
+        for bay, storey, is_column in product(range(6), range(1, 6), (True, False)):
+            ends = (bay, storey - 1) if is_column else (bay - 1, storey), (bay, storey)
+            beam = self.add(fs.Beam, *ends, EI=1e4, EA=1e6, mass_per_length=1)
+            for joint, end in zip(ends, (beam.at(0), beam.at(1)), strict=True):
+                if joints.setdefault(joint, end) is not end:
+                    self.add(fs.Weld, joints[joint], end)
+        for bay in range(6):
+            self.add(fs.Clamp, joints[bay, 0])
         return self.system
 
 
@@ -235,6 +249,7 @@ ANALYSES: list[tuple[str, Callable[[Scene], object]]] = [
     ("modal_transient", lambda s: fs.modal_transient(s.loaded_beam(), duration=DURATION, initial="static")),
     ("modes", lambda s: fs.modes(s.beam_with_mass(), count=1)),
     ("modes", lambda s: fs.modes(s.frame(), count=1)),
+    ("static", lambda s: fs.static(s.storeys())),
     ("static", lambda s: fs.static(s.loaded_beam(nonlinear=True))),
     ("transient", lambda s: fs.transient(s.beam_with_mass(), duration=DURATION, initial="built", tolerance=0.1)),
 ]

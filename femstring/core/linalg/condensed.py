@@ -67,7 +67,7 @@ class CondensedFactors:
         self._matrix = condensed.matrix if inertia is None else condensed.matrix + inertia
         self._gathering = condensed.spread.T.tocsr()
         self._reacting = condensed.imposing.T.tocsr()
-        self._has_stresses = bool(condensed.stiffnesses.any())
+        self.has_stresses = bool(condensed.stiffnesses.any())
         formed = condensed.formed if inertia is None else condensed.formed + condensed.formed_of(inertia)
         self.of_masters = SupernodalFactors(formed)
         pivots = self.of_masters.pivots
@@ -84,7 +84,7 @@ class CondensedFactors:
 
     def _after_stresses(self, answer: Floats, loads: Floats) -> Floats:
         """Bring the stresses in an ``answer`` up to date with its freedoms, and return what is left of the loads."""
-        if self._has_stresses:
+        if self.has_stresses:
             answer += (self._condensed.stiffnesses * (loads - self._matrix @ answer).T).T
         return np.asarray(loads - self._matrix @ answer)
 

@@ -36,7 +36,7 @@ class StandIn:
         if request == FACTOR:
             self._factor(equations)
         else:
-            self._solve(equations.matrix.work)
+            self._solve(equations)
         return 0.0
 
     def free(self) -> None:
@@ -61,9 +61,13 @@ class StandIn:
         elif equations.parameters.is_stepping:  # The next step would fare no better.
             self._is_dear = False
 
-    def _solve(self, work: Floats) -> None:
-        assert self._factors is not None
-        work[:] = self._factors.solve(work) if np.isfinite(work).all() else math.nan
+    def _solve(self, equations: Equations) -> None:
+        """A linear step solves only once. It keeps just those stresses whose condensing costs digits, so it refines."""
+        factors = self._factors
+        assert factors is not None
+        solve = factors.refined if factors.has_stresses and equations.parameters.is_stepping else factors.solve
+        work = equations.matrix.work
+        work[:] = solve(work) if np.isfinite(work).all() else math.nan
 
 
 def _by_place(equations: Equations, listed: Entries) -> Sparse:
