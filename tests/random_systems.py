@@ -15,7 +15,6 @@ from scipy.spatial.transform import Rotation
 import femstring as fs
 
 DURATION, STEPS = 0.8, 400
-SMALL_TURNS = 1e-5  # In space, a finite turn is compounded with a beam's small one. That differs at the third order.
 
 
 @dataclass(frozen=True)
@@ -368,7 +367,7 @@ def check(seed):
     # By default the damping goes by the structure's first and third modes, and in space there are more of them.
     space = Space(Rotation.random(rng=rng).as_matrix())
     flat, spatial = (Maker(seed, damping_hertz=(2, 15), make=make) for make in (Plane(), space))
-    _same(flat.solved, spatial.solved, max(tolerance, SMALL_TURNS), "space")
+    _same(flat.solved, spatial.solved, tolerance, "space")
     if result.time[-1] > 0.4 * DURATION:
         _same(plain.solved, plain.continued, 1e-2 if plain.slides else 1e-7, "continuation")
     if not {"tackle", "block", "shaker", "motor"} & set(plain.kinds):

@@ -39,21 +39,6 @@ class Channel:
         return cls({slot: weight for slot, weight in terms.items() if weight}, constant)
 
     @classmethod
-    def combined(cls, channels: Iterable[Channel], factors: Iterable[float]) -> Channel:
-        """Σ factor · channel."""
-        terms: dict[int, float] = {}
-        constant = 0.0
-        for channel, factor in zip(channels, map(float, factors), strict=True):
-            if factor:
-                constant += channel.constant * factor
-                for slot, weight in channel.terms.items():
-                    share = weight * factor
-                    total = terms[slot] = terms.get(slot, 0.0) + share
-                    if abs(total) <= CANCELLED * abs(share):
-                        del terms[slot]
-        return cls(terms, constant)
-
-    @classmethod
     def weighted(cls, slots: Iterable[int], weights: Iterable[float]) -> Channel:
         """Σ weight · slot, in which a slot may come more than once."""
         terms: dict[int, float] = {}
@@ -97,13 +82,32 @@ class Channel:
             return self
         if not isinstance(other, Channel):
             return Channel(self.terms, self.constant - other)
-        return Channel.combined((self, other), (1.0, -1.0))
+        return combination((self, other), (1.0, -1.0))
 
     def __rsub__(self, other: float) -> Channel:
         return Channel.sum((-self, other))
 
     def __repr__(self) -> str:
         return f"Channel({self.terms}, {self.constant})"
+
+
+def combination(channels: Iterable[Scalar], factors: Iterable[float]) -> Channel:
+    """Σ factor · channel, in one pass."""
+    terms: dict[int, float] = {}
+    constant = 0.0
+    for channel, factor in zip(channels, map(float, factors), strict=True):
+        if not factor:
+            continue
+        if not isinstance(channel, Channel):
+            constant += channel * factor
+            continue
+        constant += channel.constant * factor
+        for slot, weight in channel.terms.items():
+            share = weight * factor
+            total = terms[slot] = terms.get(slot, 0.0) + share
+            if abs(total) <= CANCELLED * abs(share):
+                del terms[slot]
+    return Channel(terms, constant)
 
 
 Scalar: TypeAlias = Channel | float

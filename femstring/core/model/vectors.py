@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from femstring.core.model.channel import ZERO, Channel, Scalar
+from femstring.core.model.channel import ZERO, Channel, Scalar, combination
 
 
 class Vector:
@@ -23,7 +23,7 @@ class Vector:
     @classmethod
     def combined(cls, sizes: Sequence[Channel], directions: Sequence[Sequence[float]]) -> Vector:
         """Σ size · direction."""
-        return cls([Channel.combined(sizes, shares) for shares in zip(*directions, strict=True)])
+        return cls([combination(sizes, shares) for shares in zip(*directions, strict=True)])
 
     @property
     def is_constant(self) -> bool:
@@ -35,7 +35,7 @@ class Vector:
 
     def along(self, direction: Iterable[float]) -> Channel:
         """Its dot product with a fixed vector."""
-        return Channel.combined(self.components, direction)
+        return combination(self.components, direction)
 
     def across(self, other: Sequence[float]) -> Vector:
         """Its cross product with a fixed vector. In the plane that has one component."""

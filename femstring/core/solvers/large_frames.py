@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from femstring.core import thresholds
-from femstring.core.arrays import Array, Floats, Sparse
+from femstring.core.arrays import Array, Sparse
 from femstring.core.engine.equations import Equations
 from femstring.core.linalg.condensed import CondensedFactors, condense
 from femstring.core.linalg.matrix import FACTOR, Entries, entries, hand_over
