@@ -7,6 +7,7 @@ import math
 import sys
 import warnings
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from cases.embedding import Plane, Space
@@ -96,9 +97,8 @@ class Maker:
             options |= {"damping_ratio": 0.02, "damping_hertz": self.damping_hertz}
         if self.nonlinear:
             options |= {"nonlinear": True, "EA": options["EA"] or 2e3 * f.newton}
-        return self.add(
-            self.make.Beam(f.place(*start), f.place(*end), elements=int(self.rng.integers(4, 12)), **options)
-        )
+        elements = int(self.rng.integers(4, 12)) * self.fineness
+        return self.add(self.make.Beam(f.place(*start), f.place(*end), elements=elements, **options))
 
     def simple_span(self):
         self.member = self.beam((0, 0), (self.span, 0))
@@ -311,21 +311,27 @@ class Maker:
         return np.array([self.make.flat(result.displacement(probe)) @ back for probe in self.probes])
 
     def solved(self, steps):
-        return self.motion(self.run(steps=steps))
+        """It is not a number once a rider has outrun the waves. The run warns that what follows may not converge."""
+        result = self.run(steps=steps)
+        end = min((event.time for event in result.events if event.kind == "outrun"), default=math.inf)
+        return np.where(result.time[:, None] <= end, self.motion(result), np.nan)
 
     def continued(self, steps):
         return self.motion(self.run(0.6, self.run(0.4, steps=steps), steps))
 
 
-def _same(one, other, tolerance, what):
-    """Two ways to one motion agree; or they are stepped differently, and then their difference falls with the step."""
+def _difference(one, other, steps):
+    wanted, found = one(steps), other(steps)
+    return np.fmax.reduce(abs(found - wanted[:, -found.shape[1] :]), axis=None, initial=0) / np.nanmax(abs(wanted))
 
-    def difference(steps):
-        wanted, found = one(steps), other(steps)
-        return abs(found - wanted[:, -found.shape[1] :]).max() / abs(wanted).max()
 
-    if (coarse := difference(STEPS)) > tolerance:
-        fine = difference(4 * STEPS)
+def _same(one, other, tolerance, what, finer=None):
+    """Two ways to one motion agree; or they are stepped differently, and then their difference falls with the step.
+
+    If they are meshed differently too, ``finer`` gives both on twice the elements.
+    """
+    if (coarse := _difference(one, other, STEPS)) > tolerance:
+        fine = _difference(*(finer() if finer else (one, other)), 4 * STEPS)
         assert fine <= max(tolerance, min(coarse / 8, 1e-4)), f"{what}: {coarse:.2g}, and {fine:.2g} when finer"
 
 
@@ -366,8 +372,12 @@ def check(seed):
     _same(plain.solved, Maker(seed, frame).solved, tolerance, "direction, units and order")
     # By default the damping goes by the structure's first and third modes, and in space there are more of them.
     space = Space(Rotation.random(rng=rng).as_matrix())
-    flat, spatial = (Maker(seed, damping_hertz=(2, 15), make=make) for make in (Plane(), space))
-    _same(flat.solved, spatial.solved, tolerance, "space")
+
+    def flat_and_spatial(fineness=1):
+        return [Maker(seed, fineness=fineness, damping_hertz=(2, 15), make=make).solved for make in (Plane(), space)]
+
+    # A nonlinear beam interpolates an angle in the plane, and a quaternion in space.
+    _same(*flat_and_spatial(), tolerance, "space", partial(flat_and_spatial, 2) if "nonlinear" in plain.kinds else None)
     if result.time[-1] > 0.4 * DURATION:
         _same(plain.solved, plain.continued, 1e-2 if plain.slides else 1e-7, "continuation")
     if not {"tackle", "block", "shaker", "motor"} & set(plain.kinds):
