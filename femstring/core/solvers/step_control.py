@@ -118,7 +118,8 @@ class StepControl:
             was_first_after_restart = not self.b_suits
             was_safe = now < self._cautious_until or was_first_after_restart
             self._needs_euler = outcome == Outcome.GAINED_ENERGY or was_safe
-            self._cautious_until = now + thresholds.CAUTIOUS_STEPS * self.step
+            # It is an instant short, or round-off would decide whether the step that starts then is cautious.
+            self._cautious_until = now + thresholds.CAUTIOUS_STEPS * self.step - self.instant
 
     def accept(self) -> None:
         """The last step stands."""
