@@ -46,7 +46,8 @@ def call(name, thing):
     """How it is called, without annotations."""
     if isinstance(thing, type) and issubclass(thing, BaseException):
         return name
-    given = [one for one in inspect.signature(thing).parameters.values() if one.name not in ("self", "name")]
+    hidden = ("self", "name") if isinstance(thing, type) else ("self",)  # Every part may have a name.
+    given = [one for one in inspect.signature(thing).parameters.values() if one.name not in hidden]
     return name + str(inspect.Signature([one.replace(annotation=one.empty) for one in given]))
 
 

@@ -311,7 +311,10 @@ class Maker:
         return np.array([self.make.flat(result.displacement(probe)) @ back for probe in self.probes])
 
     def solved(self, steps):
-        return self.motion(self.run(steps=steps))
+        """It is not a number once a rider has outrun the waves. The run warns that what follows may not converge."""
+        result = self.run(steps=steps)
+        end = min((event.time for event in result.events if event.kind == "outrun"), default=math.inf)
+        return np.where(result.time[:, None] <= end, self.motion(result), np.nan)
 
     def continued(self, steps):
         return self.motion(self.run(0.6, self.run(0.4, steps=steps), steps))
@@ -319,7 +322,7 @@ class Maker:
 
 def _difference(one, other, steps):
     wanted, found = one(steps), other(steps)
-    return abs(found - wanted[:, -found.shape[1] :]).max() / abs(wanted).max()
+    return np.fmax.reduce(abs(found - wanted[:, -found.shape[1] :]), axis=None, initial=0) / np.nanmax(abs(wanted))
 
 
 def _same(one, other, tolerance, what, finer=None):

@@ -108,7 +108,8 @@ def influence_line(
 
 def _in_plane(plane: object, quantity: str, layout: Layout) -> str:
     """The name of the reading."""
-    to_choice(plane, ("lateral",))
+    if to_choice(plane, ("upright", "lateral")) == "upright" and quantity in ("moment", "shear"):
+        return quantity
     if layout.is_planar or quantity not in ("moment", "shear"):
         raise Unfit("is for a moment or a shear, in a System with dimensions=3. Leave it out")
     return f"lateral_{quantity}"

@@ -173,16 +173,23 @@ def _stored(nodes: Supernodes, matrix: Sparse) -> Floats:
 # The numbers
 
 
+@inlined
+def _four_columns(values: Floats, at: int, stride: int, length: int) -> tuple[Floats, Floats, Floats, Floats]:
+    return (
+        vector(values, at, length),
+        vector(values, at + stride, length),
+        vector(values, at + 2 * stride, length),
+        vector(values, at + 3 * stride, length),
+    )
+
+
 @inner
 def _subtract_columns(target: Floats, values: Floats, at: int, stride: int, weights: Floats) -> None:
     """Take away a weighted sum of columns, the first of which starts ``at``. Four at a time, they load the least."""
     length = len(target)
     whole = len(weights) - len(weights) % 4
     for k in range(0, whole, 4):
-        first = vector(values, at + k * stride, length)
-        second = vector(values, at + (k + 1) * stride, length)
-        third = vector(values, at + (k + 2) * stride, length)
-        fourth = vector(values, at + (k + 3) * stride, length)
+        first, second, third, fourth = _four_columns(values, at + k * stride, stride, length)
         a, b, c, d = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
         for i in range(length):
             target[i] = target[i] - a * first[i] - b * second[i] - c * third[i] - d * fourth[i]
@@ -262,10 +269,7 @@ def _subtract_products(target: Floats, values: Floats, at: int, stride: int, x: 
     length = len(x)
     whole = len(target) - len(target) % 4
     for k in range(0, whole, 4):
-        first = vector(values, at + k * stride, length)
-        second = vector(values, at + (k + 1) * stride, length)
-        third = vector(values, at + (k + 2) * stride, length)
-        fourth = vector(values, at + (k + 3) * stride, length)
+        first, second, third, fourth = _four_columns(values, at + k * stride, stride, length)
         a = b = c = d = 0.0
         for i in range(length):
             a += first[i] * x[i]

@@ -35,7 +35,7 @@ def sudden_start(assembler: Assembler) -> list[Shock]:
         argument = model.time_varying[drives[0]]
         cause = f"the {argument} of {drives[0]} starts at once"
         return [Shock(assembler.time, cause, _gradually(argument), False, jolted)]
-    remedy = 'Give it a history that takes time to rise, or start from initial="static".'
+    remedy = 'Give it a history that takes time to rise, or start from initial="static" with that load in place.'
     return [Shock(assembler.time, f"{loads[0]} is applied at once", remedy, False, jolted)]
 
 

@@ -65,7 +65,9 @@ def test_the_influence_lines_of_twist_and_of_the_other_track():
 
 def test_a_section_that_is_turned_bends_both_ways_and_says_so():
     system, deck, _ = twisting_span(up=(0, 3, 4), EI_lateral=EI)
-    upright, lateral = (fs.influence_line(system, deck, "moment", 10, s=14, plane=one) for one in (None, "lateral"))
+    upright, lateral = (
+        fs.influence_line(system, deck, "moment", 10, s=14, plane=one) for one in ("upright", "lateral")
+    )
     system.add(fs.Force(deck.at(14), force=(0, 0, -1)))
     result = fs.static(system)
     assert upright.item() == pytest.approx(result.moment(deck.at(10))) == 0.8 * 10 * 11 / L
