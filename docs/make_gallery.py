@@ -20,6 +20,7 @@ WIDTH, COLOURS = 760, 96
 HEAD = """# Gallery
 
 Every example, with the picture that it makes. `femstring examples NAME` copies one into the current folder.
+Where there is both a model file and a script, add `.py` for the script.
 `python docs/make_gallery.py` runs them all and writes this page.
 """
 GROUPS = {

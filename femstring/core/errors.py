@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import functools
+import inspect
 import re
 import sys
 import warnings
@@ -78,6 +79,9 @@ def keeping_warnings(analysis: Callable[P, R]) -> Callable[P, R]:
         with held_warnings() as held:
             try:
                 result: Any = analysis(*args, **kwargs)
+            except TypeError:
+                explain_keywords(analysis.__name__, analysis, kwargs)
+                raise
             except (SolverError, ModelError, KeyboardInterrupt) as fault:
                 for doubt in _distinct(held):
                     fault.add_note(f"Before that: {doubt}")
@@ -108,6 +112,18 @@ def nearest(word: str, known: Iterable[str]) -> str:
     if close:
         return f"Did you mean {by_case[close[0]]!r}?"
     return f"Use one of: {', '.join(sorted(by_case.values())[:40])}."
+
+
+def explain_keywords(owner: str, function: Callable[..., object], given: Iterable[str]) -> None:
+    """If a keyword is one that the ``function`` doesn't take, raise Python's `TypeError`, but with a remedy."""
+    parameters = inspect.signature(function).parameters
+    if any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
+        return
+    known = [name for name in parameters if name != "self"]
+    for keyword in given:
+        if keyword not in known:
+            cause = f"{owner} got an unexpected keyword argument {keyword!r}."
+            raise TypeError(f"{cause} {nearest(keyword, known)}") from None
 
 
 def listing(things: Iterable[object], most: int = 6) -> str:

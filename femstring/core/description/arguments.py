@@ -15,7 +15,7 @@ from femstring.core.arrays import Floats, Pair
 from femstring.core.description import identity
 from femstring.core.description.quantities import is_quantity as is_quantity
 from femstring.core.description.quantities import magnitude_in
-from femstring.core.errors import ModelError, nearest
+from femstring.core.errors import ModelError, explain_keywords, nearest
 
 Declared: TypeAlias = Any
 """A dataclass field. To a type checker it must pass for whatever type the argument is annotated with."""
@@ -242,6 +242,11 @@ class Description:
         fields = dataclasses.fields(cls)  # type: ignore[arg-type]
         cls.specs = {field.name: field.metadata.get("spec", Spec("other", lambda value: value)) for field in fields}
         cls.defaults = {field.name: field.default for field in fields if field.default is not MISSING}
+
+    def __new__(cls, /, *_: object, **named: object) -> Self:
+        if not named.keys() <= cls.specs.keys():
+            explain_keywords(cls.__name__, cls.__init__, named)
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         values = vars(self)

@@ -95,9 +95,9 @@ def schedule_ends(builder: Builder, member: Member, extent: float, element: floa
         passage = _Passage(builder, member, extent, claim, travel)
         for end, onward in zip(ends, claim.onward, strict=True):
             passage.schedule_crossings(end, onward)
-        matters = passage.is_heavy or passage.rides() or passage.approaches()
+        matters = passage.enters() or passage.approaches() or (passage.is_heavy and not passage.rides())
         builder.riders[claim.by] = matters or builder.riders.get(claim.by, False)
-        if builder.moving and passage.rides():
+        if builder.moving and passage.enters():
             passage.limit_step(element)
 
 
@@ -119,6 +119,10 @@ class _Passage:
     def rides(self) -> bool:
         """Whether it is ever on the member."""
         return bool(self.places.min() <= self.extent + self.slack and self.places.max() >= -self.slack)
+
+    def enters(self) -> bool:
+        """Whether it is ever within the member. One that sets off outward from an end is not."""
+        return bool(self.places.min() < self.extent - self.slack and self.places.max() > self.slack)
 
     def approaches(self) -> bool:
         """Whether it ends no further from the member than it began."""

@@ -42,7 +42,7 @@ def condense(matrix: Sparse, is_freedom: Array) -> Condensed | None:
     skew = abs(gradients - matrix[:, rigid].T)
     if skew.nnz and (skew > thresholds.SKEW_OF_SYMMETRIC * abs(gradients)).nnz:
         return None
-    ties = solve_ties(gradients)
+    ties = solve_ties(gradients, thresholds.TIES_OF_STOREY)
     masters = np.flatnonzero(is_freedom & ~ties.is_slave)
     if not (ties.solved.all() and len(masters)):
         return None

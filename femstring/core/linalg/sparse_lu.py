@@ -412,7 +412,7 @@ def substitute(m: Matrix, f: Floats, change: Floats) -> None:
         value = work[j] - f[m.source[j]]
         work[j] = value * m.inverse[j]
         _subtract_column(work, m.lower_index, m.lower, m.lower_start, j, value)
-    if m.progress.is_handed_over:
+    if m.progress.is_handed_over:  # Then these two sweeps only gather and scatter.
         call_python(m.stand_in, (SOLVE,))
     for back in range(n):
         j = n - 1 - back

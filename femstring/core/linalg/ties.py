@@ -38,14 +38,14 @@ class _Blocks(NamedTuple):
     values: Floats
 
 
-def solve_ties(gradients: Sparse) -> Ties:
-    """G is in compressed rows, with each entry once."""
+def solve_ties(gradients: Sparse, most_rows: int) -> Ties:
+    """G is in compressed rows, with each entry once. A block costs the cube of its rows, so one with more is left."""
     count, size = gradients.shape
     is_slave = np.zeros(size, bool)
     solved = np.zeros(count, bool)
     followers = []
     inverses = []
-    for blocks in _blocks(gradients):
+    for blocks in _blocks(gradients, most_rows):
         pivots, is_regular = _gauss_jordan(blocks.values)
         rows, columns, values = blocks.rows[is_regular], blocks.columns[is_regular], blocks.values[is_regular]
         slaves = np.take_along_axis(columns, pivots[is_regular], axis=1)
@@ -63,7 +63,7 @@ def solve_ties(gradients: Sparse) -> Ties:
     return Ties(sparse.csr_array(spread), inverse, is_slave, solved)
 
 
-def _blocks(gradients: Sparse) -> Iterator[_Blocks]:
+def _blocks(gradients: Sparse, most_rows: int) -> Iterator[_Blocks]:
     count, size = gradients.shape
     listed = gradients.tocoo()
     graph = sparse.csr_array((listed.data != 0, (listed.row, count + listed.col)), (count + size, count + size))
@@ -71,8 +71,8 @@ def _blocks(gradients: Sparse) -> Iterator[_Blocks]:
     total, block_of = connected_components(graph, directed=False)
     row_in_block, heights = _places(block_of[:count], total)
     column_in_block, widths = _places(block_of[count:], total)
-    areas = heights * (heights + widths)
-    is_taken = (heights > 0) & (heights <= widths) & (areas.sum() <= thresholds.MOST_TIED_ENTRIES)
+    is_taken = (heights > 0) & (heights <= np.minimum(widths, most_rows))
+    is_taken &= (heights * (heights + widths))[is_taken].sum() <= thresholds.MOST_TIED_ENTRIES
 
     shape_of = np.where(is_taken, heights * (size + 1) + widths, 0)
     for shape in np.unique(shape_of[is_taken]).tolist():

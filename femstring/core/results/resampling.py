@@ -41,12 +41,12 @@ class Resampling:
 
     def __call__(self, values: Array) -> Array:
         """``values`` at the steps, as values at the samples."""
-        rows = np.ascontiguousarray(values.reshape(len(values), -1).T)
+        rows = np.ascontiguousarray(values.reshape(len(values), -1).T, np.result_type(values, float))
         found = rows.take(self._following, axis=1)
         if len(self._between):
             for row, interpolated in zip(found, self._interpolated(rows), strict=True):
                 row[self._between] = interpolated
-        return np.ascontiguousarray(found.T).reshape(-1, *values.shape[1:])
+        return np.ascontiguousarray(found.T).reshape(len(self._following), *values.shape[1:])
 
     def _interpolated(self, rows: Array) -> Array:
         """Within a step that jumps, a sample takes the nearer end. Where its cubic spans one, it takes a line."""

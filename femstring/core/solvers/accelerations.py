@@ -85,7 +85,8 @@ def solve_accelerations(mass: MassMatrix) -> Trial:
     passes = count(1)
 
     def correct() -> Correction:
-        if next(passes) == 2 and not assembler.is_frictional.any():  # It mostly only refines, and is the last.
+        is_second = next(passes) == 2  # That mostly only refines, and is the last, so the first's factors will do.
+        if is_second and not assembler.is_frictional.any():
             assembler.assemble(ACCELERATION, tangent=False)
         else:
             mass.factor()

@@ -23,13 +23,16 @@ class Holder(Protocol):
 
 
 class StandIn:
-    """The engine calls it: see `Matrix.stand_in`."""
+    """The engine calls it: see `Matrix.stand_in`.
+
+    It names no unknown that lacks a pivot. If its factors are not accurate it declines, and the engine's LU does that.
+    """
 
     def __init__(self, holder: Holder) -> None:
         self._holder = weakref.proxy(holder)  # With no cycle, the factors are freed as soon as the holder is.
         self._factors: CondensedFactors | None = None
         self._factored: Entries | None = None  # the entries that those are of
-        self._is_dear = True
+        self._serves_steps = True  # until any factors have proved cheap, or those of a step have failed
 
     def __call__(self, request: int) -> float:
         equations: Equations = self._holder.equations
@@ -48,7 +51,7 @@ class StandIn:
         """In a time step the engine redoes only what has changed, which is the quicker unless the fronts are wide."""
         matrix = equations.matrix
         matrix.progress.is_handed_over = False
-        if equations.parameters.is_stepping and not self._is_dear:
+        if equations.parameters.is_stepping and not self._serves_steps:
             return
         listed = entries(matrix, equations.weights)
         if self._factored is None or not all(map(np.array_equal, listed, self._factored)):
@@ -56,10 +59,10 @@ class StandIn:
             self._factors = _accurate_factors(_by_place(equations, listed), equations.scale[matrix.order] > 0)
             self._factored = listed[0].copy(), listed[1].copy(), listed[2]
         if self._factors is not None:
-            self._is_dear = self._factors.of_masters.operations > thresholds.DEAR_FACTORS
+            self._serves_steps = self._factors.of_masters.operations > thresholds.DEAR_FACTORS
             hand_over(matrix)
         elif equations.parameters.is_stepping:  # The next step would fare no better.
-            self._is_dear = False
+            self._serves_steps = False
 
     def _solve(self, equations: Equations) -> None:
         """A linear step solves only once. It keeps just those stresses whose condensing costs digits, so it refines."""

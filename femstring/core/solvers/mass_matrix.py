@@ -43,9 +43,10 @@ class MassMatrix:
         assembler.weigh(M=1.0, strain=(thresholds.STRAIN_TIME * self.instant) ** 2)
         self.massless = assembler.factor_regularised(self._light, ACCELERATION)
         if len(self.massless) and assembler.model.dimensions == SPACE:
-            # Only constraints can still be dependent. Any other pivot is small because a twist has no inertia.
-            left = undetermined(assembler.equations.matrix)
-            if not set(assembler.constraints.force.tolist()).issuperset(left.tolist()):
+            # Only constraints that repeat each other can still lack a pivot. Any other is small, but true: it is that
+            # of a twist with no inertia, or of a weld on one.
+            repeating = {assembler.model.constraints[k].force for one in assembler.dependencies for k in one.weights}
+            if not repeating.issuperset(undetermined(assembler.equations.matrix).tolist()):
                 assembler.factor(zero_pivot=0.0)
 
     def least_change(self, misfits: Floats, momentum: Floats) -> Floats:

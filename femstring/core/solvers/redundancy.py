@@ -54,7 +54,7 @@ def _suspects(assembler: Assembler, chosen: Ints, still: Array | None) -> Ints:
     gradients = assembler.gradients(assembler.constraints.gap[chosen].tolist())
     gradients.data *= _per_length(assembler, still)[gradients.indices]
     gradients.data[abs(gradients.data) <= _zero_slope(assembler)] = 0.0
-    return chosen[~solve_ties(gradients).solved]
+    return chosen[~solve_ties(gradients, thresholds.TIES_OF_JOINT).solved]
 
 
 def _per_length(assembler: Assembler, still: Array | None) -> Floats:

@@ -57,7 +57,7 @@ def joints(rng, count=12):
 @pytest.mark.parametrize("seed", range(6))
 def test_ties_give_every_solution_of_independent_constraints(seed):
     gradients = joints(np.random.default_rng(seed))
-    ties = solve_ties(sparse.csr_array(gradients))
+    ties = solve_ties(sparse.csr_array(gradients), 3)
     assert ties.solved.all()
     assert ties.is_slave.sum() == len(gradients)
     assert gradients @ ties.inverse == approx(np.eye(len(gradients)), abs=1e-11)
@@ -66,7 +66,13 @@ def test_ties_give_every_solution_of_independent_constraints(seed):
 
 def test_a_joint_whose_constraints_repeat_is_left_unsolved():
     gradients = np.array([[1, -1, 0, 0, 0], [0, 1, -1, 0, 0], [1, 0, -1, 0, 0], [0, 0, 0, 2, 1], [0, 0, 0, 0, 0.0]])
-    assert solve_ties(sparse.csr_array(gradients)).solved.tolist() == [False, False, False, True, False]
+    assert solve_ties(sparse.csr_array(gradients), 3).solved.tolist() == [False, False, False, True, False]
+
+
+def test_a_block_that_is_too_large_is_left_unsolved():
+    chain = sparse.eye_array(5000, 5001) - sparse.eye_array(5000, 5001, k=1)
+    gradients = sparse.csr_array(sparse.block_diag([chain, [[1.0, 1.0]]]))
+    assert np.flatnonzero(solve_ties(gradients, thresholds.TIES_OF_STOREY).solved).tolist() == [5000]
 
 
 @pytest.mark.parametrize("seed", range(6))

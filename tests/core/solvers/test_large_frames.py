@@ -75,6 +75,20 @@ def test_it_gives_what_the_mixed_form_gives(as_large, analysis, changes):
     assert assert_same_either_way(as_large, partial(analysis, system), corner, foot)
 
 
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_leaning_frame_with_no_polar_inertia_starts_as_one_with_next_to_none(as_large, is_large):
+    def start(polar_inertia):
+        system, corner, foot = frame(axes=LEANING, polar_inertia=polar_inertia)
+        result = fs.transient(system, duration=0.02, step=0.005)
+        return result.acceleration(corner)[0], result.force(foot)
+
+    limit = start(1e-6)
+    if is_large:
+        as_large()
+    for found, expected in zip(start(0), limit, strict=True):
+        assert found == approx(expected, abs=1e-3 * abs(expected).max())
+
+
 def test_a_tangent_that_changes_at_every_step_is_condensed_at_every_step(as_large):
     system, corner, foot = frame(axes=LEANING)
     deck = [part for part in system if isinstance(part, fs.Beam)][-2]

@@ -158,8 +158,16 @@ def test_a_coarse_step_draws_a_warning():
         assert fs.transient(system, duration=1, step=0.2).warnings
 
 
-def test_a_travel_that_leads_away_from_the_member_draws_a_warning():
+@pytest.mark.parametrize(
+    ("rider", "load", "start"),
+    [
+        (fs.MovingForce, {"force": (0, -1)}, -1),
+        (fs.MovingForce, {"force": (0, -1)}, 0),
+        (fs.MovingMass, {"mass": 1}, 0),
+    ],
+)
+def test_a_travel_that_leads_away_from_the_member_draws_a_warning(rider, load, start):
     system, beam, _ = span()
-    system.add(fs.MovingForce(beam, force=(0, -1), travel=fs.Travel(start=-1, speed=-1), name="axle"))
+    system.add(rider(beam, **load, travel=fs.Travel(start=start, speed=-1), name="axle"))
     with pytest.warns(fs.ModelWarning, match=r"axle.*leads away"):
         fs.transient(system, duration=1, step=0.1)
