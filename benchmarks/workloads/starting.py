@@ -67,8 +67,7 @@ def released(folder):
 
 
 def unpacked_wheel(site):
-    if not any(ROOT.glob("dist/*.whl")):
-        subprocess.run([sys.executable, ROOT / "scripts" / "make_wheel.py"], check=True)
+    subprocess.run([sys.executable, ROOT / "scripts" / "make_wheel.py"], check=True)
     with zipfile.ZipFile(max(ROOT.glob("dist/*.whl"), key=os.path.getmtime)) as wheel:
         wheel.extractall(site)
     return site

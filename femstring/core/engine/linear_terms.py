@@ -78,6 +78,8 @@ def apply_linear_terms(terms: LinearTerms, state: State, with_inertia: bool) -> 
         _add_product(terms.mass, state.a, state.f, False)
     _add_product(terms.damping, state.v, state.f, False)
     _add_product(terms.stiffness, state.x, state.f, False)
+    if not len(terms.stress_sets):
+        return
     if terms.is_viscous:
         _set_viscous_strains(terms, state)
     else:
@@ -173,6 +175,8 @@ def add_linear_energies(equations: Equations, stored_too: bool) -> None:
     if terms.is_viscous:
         energies.dissipated_power += _viscous_power(terms, state)
     if stored_too:
-        elastic = _strain_energy(terms, state) + 0.5 * _quadratic_form(terms.stiffness, state.x)
+        elastic = 0.5 * _quadratic_form(terms.stiffness, state.x)
+        if len(terms.stress_sets):
+            elastic += _strain_energy(terms, state)
         energies.potential += elastic - _work_of_weight(equations)
         energies.kinetic += 0.5 * _quadratic_form(terms.mass, state.v)

@@ -28,7 +28,8 @@ def keep_sample(equations: Equations, output: Output) -> None:
     channels = equations.channels
     state = equations.state
     nudge = equations.parameters.nudge
-    evaluate(channels, state.x, state.v, state.a, nudge, channels.in_equations, len(channels.operations))
+    if channels.in_equations < len(channels.operations):
+        evaluate(channels, state.x, state.v, state.a, nudge, channels.in_equations, len(channels.operations))
     sample = output.filled.samples
     slots = output.slots
     for i in range(output.x.shape[1]):

@@ -55,7 +55,9 @@ class Recorder:
         if slots is None:
             chosen[:] = True
             chosen[derived] = False
-            chosen[assembler.equations.channels.operations["output"]] = True
+            graph = assembler.model.graph
+            evaluated = assembler.equations.channels.operations["output"].tolist()
+            chosen[list(filter(graph.is_timed, evaluated))] = True  # A mere sum of unknowns is quickly made again.
         else:
             chosen[slots] = True
         has_rates = assembler.scale > 0
