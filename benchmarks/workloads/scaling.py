@@ -38,13 +38,15 @@ def bytes_per_unknown():
     return float(subprocess.run([sys.executable, "-c", program], cwd=folder, check=True, capture_output=True).stdout)
 
 
-def peak_growth():
-    def peak():
-        return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+def peak_bytes():
+    """Of this process alone. What `resource` gives is at least that of the process which started it."""
+    return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 
+
+def peak_growth():
     run(1, 10)
-    idle, count = peak(), run(5, 500_000)
-    return (peak() - idle) / count
+    idle, count = peak_bytes(), run(5, 500_000)
+    return (peak_bytes() - idle) / count
 
 
 def figures():

@@ -19,7 +19,7 @@ RELEASE = "46b5276"
 README = ("-c", re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1])
 
 LOOPS = {"W1": "w1.ours(500, 5000)", "W2": "w2.femstring()", "W6": "w6.zip_line(16)", "W7": "w7.ours()"}
-ROUNDS = 11
+ROUNDS = 61  # With fewer, the median varies by more than the 5 % that it is to show.
 SERVER = """
 import sys, time, w1, w2, w6, w7
 for line in sys.stdin:

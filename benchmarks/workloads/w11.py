@@ -121,6 +121,6 @@ def rows():
 def figures():
     """Each in a process of its own, which says how large it grew."""
     for title, name in (("ten modes", "modes"), ("1,000 steps", "transient")):
-        program = f"import resource, workloads.w11 as w; w.{name}(); print(resource.getrusage(0).ru_maxrss)"
-        kibibytes = subprocess.check_output([sys.executable, "-c", program], cwd=Path(__file__).parents[1])
-        yield f"W11: the memory of {title}", f"{int(kibibytes) * 1024 / 1e9:.2f} GB", "under 1 GB"
+        program = f"from workloads import scaling, w11; w11.{name}(); print(scaling.peak_bytes())"
+        peak = subprocess.check_output([sys.executable, "-c", program], cwd=Path(__file__).parents[1])
+        yield f"W11: the memory of {title}", f"{int(peak) / 1e9:.2f} GB", "under 1 GB"

@@ -11,10 +11,12 @@ from femstring.core.engine.equations import (
     LOAD_SHARING,
     PROXIMAL,
     Equations,
+    SlotRange,
 )
 from femstring.core.engine.laws import apply_laws, apply_loads
 from femstring.core.engine.linear_terms import apply_linear_terms
 from femstring.core.engine.state import TIME_SLOT
+from femstring.core.jit.calls import vector
 from femstring.core.jit.compiling import hot, inlined
 
 # What `assemble` includes, as flags. With none, only the energies and the forces that parts report come out whole.
@@ -80,10 +82,12 @@ def assemble(equations: Equations, include: int, level: int) -> None:
     with_tangent = include & TANGENT != 0
     filled = equations.matrix.fixed
 
-    residual = state.f
-    weight = equations.linear_terms.weight
-    for i in range(len(residual)):
-        residual[i] = -weight[i]
+    for k in range(len(equations.ranges)):
+        slots: SlotRange = equations.ranges[k]
+        residual = vector(state.f, slots.first, slots.count)
+        weight = vector(equations.linear_terms.weight, slots.first, slots.count)
+        for i in range(len(residual)):
+            residual[i] = -weight[i]
     if with_tangent:
         differentiate(equations.channels, equations.channels.in_equations, False)
 

@@ -117,25 +117,30 @@ def _viscous_power(terms: LinearTerms, state: State) -> float:
 
 
 @summing
+def _mixed_strain_energy(terms: LinearTerms, state: State, stresses: StressSet) -> float:
+    """That of the stresses that are unknowns. The others are set to their viscous share."""
+    stress = vector(state.x, stresses.first, stresses.count)
+    rate = vector(state.f, stresses.first, stresses.count)
+    modulus = vector(terms.modulus, stresses.first, stresses.count)
+    retardation = stresses.retardation
+    energy = 0.0
+    for i in range(len(stress)):
+        viscous = retardation * modulus[i] * rate[i] if retardation else 0.0
+        if terms.is_unknown[stresses.first + i]:
+            energy += 0.5 * (stress[i] - viscous) * (stress[i] - viscous) / modulus[i]
+        else:
+            stress[i] = viscous
+    return energy
+
+
+@summing
 def _strain_energy(terms: LinearTerms, state: State) -> float:
     """It also brings the condensed stresses up to date. Where there is damping, `_viscous_power` must come first."""
     energy = 0.0
-    for k in range(len(terms.stress_sets)):  # The viscous share of each stress
+    for k in range(len(terms.stress_sets)):
         stresses: StressSet = terms.stress_sets[k]
-        stress = vector(state.x, stresses.first, stresses.count)
-        rate = vector(state.f, stresses.first, stresses.count)
-        modulus = vector(terms.modulus, stresses.first, stresses.count)
-        retardation = stresses.retardation
-        if stresses.any_unknown:
-            for i in range(len(stress)):
-                viscous = retardation * modulus[i] * rate[i]
-                if terms.is_unknown[stresses.first + i]:
-                    energy += 0.5 * (stress[i] - viscous) * (stress[i] - viscous) / modulus[i]
-                else:
-                    stress[i] = viscous
-        else:
-            for i in range(len(stress)):
-                stress[i] = retardation * modulus[i] * rate[i]
+        if stresses.any_unknown or stresses.retardation:
+            energy += _mixed_strain_energy(terms, state, stresses)
 
     _set_strains(terms, state.x, state.f)
     for k in range(len(terms.stress_sets)):  # The elastic share of those that are condensed
@@ -147,9 +152,11 @@ def _strain_energy(terms: LinearTerms, state: State) -> float:
             for i in range(len(stress)):
                 if terms.is_unknown[stresses.first + i]:
                     strain[i] = 0.0
+        has_other_share = stresses.any_unknown != 0 or stresses.retardation != 0.0
         for i in range(len(stress)):
-            stress[i] += modulus[i] * strain[i]
-            energy += 0.5 * modulus[i] * strain[i] * strain[i]
+            elastic = modulus[i] * strain[i]
+            stress[i] = stress[i] + elastic if has_other_share else elastic
+            energy += 0.5 * elastic * strain[i]
     return energy
 
 
