@@ -13,6 +13,7 @@ import sys
 import tempfile
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import llvmlite.binding as llvm
@@ -24,7 +25,6 @@ ROOT = Path(__file__).resolve().parents[1]
 FILES = ("pyproject.toml", "README.md", "LICENSE")
 FOLDERS = ("femstring", "elements", "constraints", "examples")
 SHIPPED = Path("femstring", "core", "jit", shipped.FOLDER.name)
-FOR_BASELINE = {"NUMBA_CPU_NAME": shipped.BASELINE, "NUMBA_CPU_FEATURES": ""}
 KEPT = ROOT / "out" / "wheel"
 COMPILE = ["-m", "femstring", "compile"]
 
@@ -67,17 +67,18 @@ def entries(cache_folder):
     return sorted(cache_folder.rglob(f"*{cache.SUFFIX}"))
 
 
-def compile_everything(source, scratch):
+def compile_everything(source, scratch, targets):
     """Returns the entries that were used. The cache marks each with the time of its last use."""
     for entry in entries(KEPT):
         os.utime(entry, (0, 0))
-    variables = environment([source, source / "elements", source / "constraints"], KEPT) | FOR_BASELINE
     examples = shutil.copytree(source / "examples", scratch / "examples")
-    print(f"Compiling for {shipped.BASELINE} ...", flush=True)
-    run(COMPILE, examples, variables)
-    print("Running the examples ...", flush=True)
-    with ThreadPoolExecutor(cores()) as threads:
-        list(threads.map(lambda arguments: run(arguments, examples, variables), programs()))
+    for target in targets:
+        variables = environment([source, source / "elements", source / "constraints"], KEPT)
+        variables |= {"NUMBA_CPU_NAME": target.name, "NUMBA_CPU_FEATURES": target.features}
+        print(f"Compiling for {target.name}, and running the examples ...", flush=True)
+        run(COMPILE, examples, variables)
+        with ThreadPoolExecutor(cores()) as threads:
+            list(threads.map(partial(run, folder=examples, variables=variables), programs()))
     return [entry for entry in entries(KEPT) if entry.stat().st_mtime > 0]
 
 
@@ -103,16 +104,15 @@ def check(wheel, scratch):
 
 def main(out=ROOT / "dist"):
     here = shipped.Processor(llvm.get_process_triple(), "", llvm.get_host_cpu_features().flatten())
-    if shipped.baseline_of(here) is None:
-        sys.exit(
-            f"This processor can't run {shipped.BASELINE} code. For a wheel without any, use: pip wheel --no-deps ."
-        )
+    targets = shipped.targets_for(here)  # The code is compiled by running it, so these are all that can be built here.
+    if not targets:
+        sys.exit("This processor has no AVX2. For a wheel without compiled code, use: pip wheel --no-deps .")
     Path(out).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         source = scratch / "source"
         copy_source(source)
-        compiled = compile_everything(source, scratch)
+        compiled = compile_everything(source, scratch, targets)
         wheel = package(source, compiled, scratch / "dist")
         check(wheel, scratch)
         wheel = Path(shutil.copy(wheel, out))

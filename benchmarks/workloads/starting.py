@@ -103,8 +103,9 @@ def once_compiled(folder):
 
 
 def from_source(folder):
-    now = compiling(*README, folder=folder)
-    before = compiling(*README, folder=folder, packages=released(folder))
+    versions = (), released(folder)
+    turns = [[compiling(*README, folder=folder, packages=packages) for packages in versions] for _ in range(3)]
+    now, before = map(min, zip(*turns, strict=True))
     yield "Compiling on first use, for the README's program", f"{now:.1f} s", f"half of 0.1.0's {before:.1f} s"
     for name in ("railway_bridge.toml", "zip_line.toml"):
         yield f"Compiling on first use, for `{name}`", f"{compiling(*command(name), folder=folder):.0f} s", "under 40 s"

@@ -109,10 +109,10 @@ class Cache(caching.NullCache):  # type: ignore[misc]
                 path.unlink()
 
     def _shipped(self, fingerprint: Fingerprint, signature: object, context: BaseContext) -> CompileResult | None:
-        baseline = shipped.baseline_of(_processor(context))
-        if baseline is None or not shipped.FOLDER.is_dir():
-            return None
-        return _load(shipped.FOLDER / self._name(fingerprint, signature, baseline), context)
+        for target in shipped.targets_for(_processor(context)) if shipped.FOLDER.is_dir() else ():
+            if (found := _load(shipped.FOLDER / self._name(fingerprint, signature, target), context)) is not None:
+                return found
+        return None
 
     def _kept(self, fingerprint: Fingerprint, signature: object, context: BaseContext) -> CompileResult | None:
         root = cache_root()

@@ -28,11 +28,11 @@ def caller(x):
     return 2 * callee(x)
 """
 PROGRAM = "import sample; from femstring.core.jit import cache; print(sample.caller(20), *cache.log.compiled)"
-FOR_WHEEL = {"NUMBA_CPU_NAME": shipped.BASELINE, "NUMBA_CPU_FEATURES": ""}
+FOR_WHEEL = {"NUMBA_CPU_NAME": shipped.AVX2.name, "NUMBA_CPU_FEATURES": ""}
 
 CONTEXT = hot(lambda: None).targetctx
 HERE = Processor(*CONTEXT.codegen().magic_tuple())
-runs_shipped_code = pytest.mark.skipif(shipped.baseline_of(HERE) is None, reason="No code is shipped for this machine.")
+runs_shipped_code = pytest.mark.skipif(not shipped.targets_for(HERE), reason="No code is shipped for this machine.")
 
 
 def start(folder, before="", **environment):
@@ -102,6 +102,16 @@ def test_shipped_code_is_not_loaded_for_anything_else(change, built, monkeypatch
     assert load() == "loaded"
     CHANGES[change](monkeypatch)
     assert load() is None
+
+
+@pytest.mark.parametrize("lacking", sorted(shipped.AVX512.needs - shipped.AVX2.needs))
+def test_wide_vectors_come_first_but_only_where_all_of_them_run(lacking):
+    def names(features):
+        processor = Processor("x86_64-unknown-linux-gnu", "", ",".join(f"+{one}" for one in features))
+        return [target.name for target in shipped.targets_for(processor)]
+
+    assert names(shipped.AVX512.needs) == ["x86-64-v4", "x86-64-v3"]
+    assert names(shipped.AVX512.needs - {lacking}) == ["x86-64-v3"]
 
 
 def test_two_first_runs_at_once_compile_each_function_once(tmp_path):
