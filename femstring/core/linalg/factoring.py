@@ -47,7 +47,7 @@ class Factors:
     def __init__(self, matrix: Sparse, sizes: Sparse, order: Array | None = None) -> None:
         sizes = sizes.tocsr()
         order = narrowest_order(sizes) if order is None else order
-        scales = symmetric_scales(sizes.indptr.astype(np.int64), sizes.indices.astype(np.int64), sizes.data)
+        scales = symmetric_scales(sizes.indptr, sizes.indices, sizes.data)
         self._matrix = matrix = matrix.tocsr()
         self._order = order.astype(np.int64)
         self._scales = scales[order]

@@ -10,8 +10,9 @@ import math
 import numpy as np
 
 from femstring.core import thresholds
-from femstring.core.arrays import Array, Floats, Ints
+from femstring.core.arrays import Array, Floats
 from femstring.core.jit.compiling import compiled, inlined, inner
+from femstring.core.linalg.matrix import indices
 
 EXPONENT_BITS = 0x7FF0000000000000  # of a double
 
@@ -67,16 +68,16 @@ def equilibrate(
             break
 
 
-def symmetric_scales(starts: Ints, columns: Ints, sizes: Floats) -> Floats:
+def symmetric_scales(starts: Array, columns: Array, sizes: Floats) -> Floats:
     """Scales for the magnitudes ``sizes``, in compressed rows. They are powers of two, so they add no round-off."""
-    scales = _unrounded_scales(starts, columns, sizes)
+    scales = _unrounded_scales(indices(starts), indices(columns), sizes)  # The loop's types, so it compiles once.
     bits = scales.view(np.int64)
     bits &= EXPONENT_BITS
     return scales
 
 
 @compiled
-def _unrounded_scales(starts: Ints, columns: Ints, sizes: Floats) -> Floats:
+def _unrounded_scales(starts: Array, columns: Array, sizes: Floats) -> Floats:
     n = len(starts) - 1
     scales = np.zeros(n)
     for i in range(n):

@@ -11,9 +11,8 @@ import numpy as np
 
 from femstring.core import thresholds
 from femstring.core.arrays import Array, Floats, Ints
-from femstring.core.jit.compiling import compiled
 from femstring.core.linalg.ldlt import NONE, Pattern, Undetermined
-from femstring.core.linalg.matrix import Entries
+from femstring.core.linalg.matrix import Entries, indices
 from femstring.core.linalg.merging import GROUND, Equality, Merger, as_equality
 
 
@@ -83,17 +82,8 @@ def equalities_in(stiffness: Entries, is_freedom: Array) -> Iterator[Equality]:
             yield equality
 
 
-@compiled
 def _merged(rows: Array, columns: Array, values: Floats, place: Ints, sign: Floats) -> Entries:
     """The entries of Tᵀ A T, where T gives every unknown from the masters."""
-    new_rows = np.zeros(len(rows), np.uint32)
-    new_columns = np.zeros(len(rows), np.uint32)
-    new_values = np.zeros(len(rows))
-    count = 0
-    for k in range(len(rows)):
-        if place[rows[k]] != GROUND and place[columns[k]] != GROUND:
-            new_rows[count] = place[rows[k]]
-            new_columns[count] = place[columns[k]]
-            new_values[count] = values[k] * sign[rows[k]] * sign[columns[k]]
-            count += 1
-    return new_rows[:count], new_columns[:count], new_values[:count]
+    new_rows, new_columns = place[rows], place[columns]
+    kept = (new_rows != GROUND) & (new_columns != GROUND)
+    return indices(new_rows[kept]), indices(new_columns[kept]), (values * sign[rows] * sign[columns])[kept]
