@@ -7,7 +7,7 @@ It serves any integrator. One has predicted the state, and has said how the rest
 import math
 
 from femstring.core import thresholds
-from femstring.core.engine.assembly import LINEAR_FORCES, LINEAR_INERTIA, RESIDUAL, TANGENT, assemble, update_channels
+from femstring.core.engine.assembly import LINEAR_FORCES, RESIDUAL, TANGENT, assemble, update_channels
 from femstring.core.engine.equations import BY_DAMPING, BY_MASS, POSITION, Equations, SlotRange
 from femstring.core.jit.bundles import Record, record
 from femstring.core.jit.calls import vector
@@ -24,7 +24,6 @@ DIVERGED = 10
 class Newton(Record):
     """How it iterates, and what the last solve found."""
 
-    is_linear: bool = False  # One correction is exact.
     starts_unaccelerated: bool = False  # The predicted accelerations are zero, so the first residual has no inertia.
     searches_line: bool = False
     to_round_off: bool = False  # It has no other tolerance.
@@ -120,6 +119,21 @@ def _measure(equations: Equations, newton: Newton) -> tuple[float, float]:
 
 
 @inner
+def correct(equations: Equations, with_inertia: bool, new_tangent: bool) -> int:
+    """One of Newton's corrections, which is all that a linear step needs. Returns the outcome of `factorize`."""
+    include = RESIDUAL if with_inertia else LINEAR_FORCES
+    update_channels(equations)
+    assemble(equations, include | TANGENT if new_tangent else include, POSITION)
+    if new_tangent:
+        outcome = factorize(equations.matrix, equations.weights, thresholds.SINGULAR_PIVOT_IN_STEP)
+        if outcome != REGULAR:
+            return outcome
+    substitute(equations.matrix, equations.state.f, equations.change)
+    _move(equations, 1.0, True)
+    return REGULAR
+
+
+@inner
 def solve_step(equations: Equations, newton: Newton, h: float, new_tangent: bool) -> int:
     """Correct the predicted state until it is in balance. Returns `CONVERGED`, or why it failed.
 
@@ -131,22 +145,10 @@ def solve_step(equations: Equations, newton: Newton, h: float, new_tangent: bool
     last_correction = math.inf
 
     for iteration in range(most):
-        include = LINEAR_FORCES
-        if iteration > 0 or not newton.starts_unaccelerated:
-            include |= LINEAR_INERTIA
-        if new_tangent:
-            include |= TANGENT
-        update_channels(equations)
-        assemble(equations, include, POSITION)
-        if new_tangent:
-            outcome = factorize(equations.matrix, equations.weights, thresholds.SINGULAR_PIVOT_IN_STEP)
-            if outcome != REGULAR:
-                return outcome
-        substitute(equations.matrix, equations.state.f, equations.change)
-        _move(equations, 1.0, True)
+        outcome = correct(equations, iteration > 0 or not newton.starts_unaccelerated, new_tangent)
+        if outcome != REGULAR:
+            return outcome
         newton.iterations = iteration + 1
-        if newton.is_linear:
-            return CONVERGED
 
         correction, displacement = _measure(equations, newton)
         if not correction < runaway * (length_scale + displacement):

@@ -11,7 +11,7 @@ from femstring.core.engine.laws import commit_memory
 from femstring.core.engine.linear_terms import add_linear_energies
 from femstring.core.engine.linkage import finish_linkage_step
 from femstring.core.engine.local_error import ErrorControl, is_too_long
-from femstring.core.engine.newton import CONVERGED, DIVERGED, Newton, solve_step
+from femstring.core.engine.newton import CONVERGED, DIVERGED, Newton, correct, solve_step
 from femstring.core.engine.output import Output, keep_sample
 from femstring.core.engine.projection import project
 from femstring.core.engine.state import TIME_SLOT, copy_state
@@ -52,10 +52,15 @@ class Stepping(Bundle):
     """How steps are taken."""
 
     method: Coefficients
-    newton: Newton
     stages: Stages
-    watch: EnergyWatch
     error_control: ErrorControl
+
+
+class Iterating(Bundle):
+    """What only a nonlinear step has. With None in its place, the loop is compiled without all that goes with it."""
+
+    newton: Newton
+    watch: EnergyWatch
 
 
 @inlined
@@ -73,8 +78,10 @@ def _work_on_observers(equations: Equations) -> float:
 
 
 @inlined
-def _has_gained_energy(equations: Equations, watch: EnergyWatch, newton: Newton) -> bool:
+def _has_gained_energy(equations: Equations, iterating: Iterating) -> bool:
     """Whether the steps have made energy, and hold a vibration too fast for them, which is where it would go."""
+    watch = iterating.watch
+    newton = iterating.newton
     now = equations.state.energies
     before = equations.previous.energies
     work = now.work - before.work
@@ -91,7 +98,15 @@ def _has_gained_energy(equations: Equations, watch: EnergyWatch, newton: Newton)
 
 @hot
 def march(
-    equations: Equations, stepping: Stepping, output: Output, origin: float, h: float, first: int, last: int, every: int
+    equations: Equations,
+    stepping: Stepping,
+    iterating: Iterating | None,
+    output: Output,
+    origin: float,
+    h: float,
+    first: int,
+    last: int,
+    every: int,
 ) -> tuple[int, int]:
     """Step from time origin + first·h to origin + last·h, keeping every ``every``-th step, or none if that is 0.
 
@@ -101,7 +116,6 @@ def march(
     state = equations.state
     energies = state.energies
     stages = stepping.stages
-    newton = stepping.newton
     set_weights(equations, stepping.method, h)
     new_tangent = True
 
@@ -113,17 +127,20 @@ def march(
         input_power = energies.input_power
         dissipated_power = energies.dissipated_power
 
-        predict(equations, stepping.method, h, newton.starts_unaccelerated)
+        predict(equations, stepping.method, h, True if iterating is None else iterating.newton.starts_unaccelerated)
         state.x[TIME_SLOT] = origin + (step + 1) * h
-        outcome = solve_step(equations, newton, h, new_tangent)
-        if stages.is_linkage:
-            outcome = finish_linkage_step(equations, newton, h, outcome)
+        if iterating is None:
+            outcome = correct(equations, False, new_tangent)
+        else:
+            outcome = solve_step(equations, iterating.newton, h, new_tangent)
+            if stages.is_linkage:
+                outcome = finish_linkage_step(equations, iterating.newton, h, outcome)
         if outcome != CONVERGED:
             return outcome, step
         if not stages.is_linkage:
             update_channels(equations)
         if stages.projects and not stages.is_linkage:
-            project(equations, newton.is_linear or not stages.projects_on_curves)
+            project(equations, iterating is None or not stages.projects_on_curves)
             update_channels(equations)
 
         # The energy account, with work and losses by the trapezoidal rule
@@ -132,7 +149,7 @@ def march(
         add_linear_energies(equations, is_kept or step + 1 == last or stages.watches_energy or stages.controls_error)
         energies.dissipated += 0.5 * h * (dissipated_power + energies.dissipated_power)
         energies.work += 0.5 * h * (input_power + energies.input_power)
-        if not newton.is_linear:
+        if iterating is not None:
             energies.work += _work_on_observers(equations)
 
         if not abs(energies.work + energies.kinetic + energies.potential) < thresholds.OVERFLOW:
@@ -141,7 +158,7 @@ def march(
             return TOO_LONG, step
         if stages.can_be_undone and is_active_set_due(equations):  # The energy is then of the wrong active set.
             return EVENT, step
-        if stages.watches_energy and _has_gained_energy(equations, stepping.watch, newton):
+        if iterating is not None and stages.watches_energy and _has_gained_energy(equations, iterating):
             return GAINED_ENERGY, step
         if stages.can_be_undone and is_state_event_due(equations):  # A step that has gone wild would seem to pass one.
             return EVENT, step
@@ -150,6 +167,7 @@ def march(
         is_easy = stages.controls_error and stepping.error_control.verdicts.easy_steps >= thresholds.EASY_STEPS
         if is_easy and step % 2 == 1:  # It has ended where a step of twice the length would.
             return COULD_BE_LONGER, step + 1
-        factors_serve = stages.reuses_factors and newton.iterations <= thresholds.QUICK_ITERATIONS
-        new_tangent = not (stages.has_constant_tangent or factors_serve)
+        new_tangent = not stages.has_constant_tangent
+        if iterating is not None and stages.reuses_factors:
+            new_tangent = iterating.newton.iterations > thresholds.QUICK_ITERATIONS
     return CONVERGED, last

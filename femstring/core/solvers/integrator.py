@@ -19,7 +19,7 @@ from femstring.core.engine.local_error import ErrorControl, Verdicts
 from femstring.core.engine.newton import CONVERGED, DIVERGED, Newton
 from femstring.core.engine.output import Filled, Output
 from femstring.core.engine.state import TIME_SLOT
-from femstring.core.engine.time_loop import EnergyWatch, Stages, Stepping
+from femstring.core.engine.time_loop import EnergyWatch, Iterating, Stages, Stepping
 from femstring.core.jit.subnormals import FLUSH, set_flushing
 from femstring.core.linalg import matrix
 from femstring.core.solvers.assembler import Assembler
@@ -75,13 +75,9 @@ class Integrator:
         self.output = NO_OUTPUT
         self.steps_taken = 0
         self.watch = EnergyWatch()
-        self._stepping = Stepping(
-            Coefficients(),
-            Newton(),
-            Stages(has_constant_tangent=_has_constant_tangent(assembler)),
-            self.watch,
-            NO_ERROR_CONTROL,
-        )
+        stages = Stages(has_constant_tangent=_has_constant_tangent(assembler))
+        self._stepping = Stepping(Coefficients(), stages, NO_ERROR_CONTROL)
+        self._iterating = None if assembler.is_linear else Iterating(Newton(), self.watch)
         self._forces_would_ring = _forces_would_ring(assembler)
         self._stepping.stages.projects_on_curves = _projects_on_curves(assembler)
         self._stepping.stages.is_linkage = regularise_linkage(assembler)
@@ -128,23 +124,29 @@ class Integrator:
         needs_fresh_factors = stages.projects and (stages.projects_on_curves or is_odd_step)
         stages.reuses_factors = is_dear and not cautious and not needs_fresh_factors
 
-        newton = self._stepping.newton
-        newton.is_linear = assembler.is_linear
-        newton.starts_unaccelerated = cautious or assembler.is_linear
-        newton.searches_line = cautious and is_nonlinear
-        newton.slow_contraction = (
-            thresholds.SLOW_CONTRACTION_IF_DEAR if stages.reuses_factors else thresholds.SLOW_CONTRACTION
-        )
-        return self._march(self._stepping, method, origin, h, steps, every)
+        if self._iterating is not None:
+            newton = self._iterating.newton
+            newton.starts_unaccelerated = newton.searches_line = cautious
+            newton.slow_contraction = (
+                thresholds.SLOW_CONTRACTION_IF_DEAR if stages.reuses_factors else thresholds.SLOW_CONTRACTION
+            )
+        return self._march(self._stepping, self._iterating, method, origin, h, steps, every)
 
     def look_ahead(self, h: float) -> Outcome:
         """One step of backward Euler with the active set as it is, solved to round-off and with no other stage."""
-        newton = Newton(starts_unaccelerated=True, to_round_off=True)
-        stepping = Stepping(Coefficients(), newton, Stages(), self.watch, NO_ERROR_CONTROL)
-        return self._march(stepping, BACKWARD_EULER, self.assembler.time, h, range(1), 0)[0]
+        iterating = Iterating(Newton(starts_unaccelerated=True, to_round_off=True), self.watch)
+        stepping = Stepping(Coefficients(), Stages(), NO_ERROR_CONTROL)
+        return self._march(stepping, iterating, BACKWARD_EULER, self.assembler.time, h, range(1), 0)[0]
 
     def _march(
-        self, stepping: Stepping, method: Method, origin: float, h: float, steps: range, every: int
+        self,
+        stepping: Stepping,
+        iterating: Iterating | None,
+        method: Method,
+        origin: float,
+        h: float,
+        steps: range,
+        every: int,
     ) -> tuple[Outcome, int]:
         assembler = self.assembler
         stepping.method.alpha_m, stepping.method.alpha_f, stepping.method.beta, stepping.method.gamma = method
@@ -157,7 +159,7 @@ class Integrator:
             assembler.parameters.is_stepping = True
             try:
                 outcome, reached = time_loop.march(
-                    assembler.equations, stepping, self.output, origin, h, first, steps.stop, every
+                    assembler.equations, stepping, iterating, self.output, origin, h, first, steps.stop, every
                 )
             finally:
                 set_flushing(flushing)
